@@ -1,0 +1,1 @@
+"""The flowband command: one small module a command, each importing late."""

@@ -1,0 +1,76 @@
+"""Finds the command, runs it, and turns bad input into exit status 2.
+
+A command is a module with `configure(parser)` and `run(arguments)`. Only the one that was named is
+imported, which keeps `--help` quick.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from flowband.core.errors import FlowbandError
+
+COMMANDS = {
+    "demo": "fit, tune and tailor for simulated players, and write a report",
+    "init": "write a commented game.toml to start from",
+    "fit": "fit a causal model (with --game) or a skill model to a log",
+    "evaluate": "score a model on a log, predicting each row before learning it",
+    "recommend": "the best fixed settings, by context and trait",
+    "plan": "a sequence of challenges that follows a curve, with its story",
+    "study": "design a playtest, validate a model, or learn whether it helped",
+    "simulate": "run simulated players against Flowband and its rivals",
+    "play": "play one of the three reference games",
+    "serve": "serve models over HTTP, with a dashboard",
+    "export": "write a model as one JavaScript, C# or C file",
+}
+STUDIES = {
+    "design": "assign players to settings, and say how many are needed",
+    "validate": "test each link of a game description against a log",
+    "compare": "compare groups of players on a measure",
+    "diagnose": "judge from a decision log whether tuning converged",
+    "tensor": "rerun the tensor paper's experiments on a log",
+    "difficulty": "set performance against rated difficulty",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="flowband", description="Keep each player at the difficulty the designer intended."
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"flowband {version('flowband')}")
+        return 0
+    _add_commands(parser, COMMANDS, words, "")
+    arguments = parser.parse_args(words or ["--help"])
+    try:
+        arguments.run(arguments)
+    except FlowbandError as error:
+        print(f"flowband: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("flowband: stopped.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        return 141
+    return 0
+
+
+def _add_commands(
+    parser: argparse.ArgumentParser, commands: dict[str, str], words: list[str], prefix: str
+) -> None:
+    choices = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in commands.items():
+        command = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if words[:1] != [name]:
+            continue
+        if name == "study":
+            _add_commands(command, STUDIES, words[1:], "study_")
+        else:
+            module = import_module(f"flowband.cli.{prefix}{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)

@@ -1,0 +1,1 @@
+"""What both halves share: beliefs, outcome kinds, curves, errors and stored documents."""

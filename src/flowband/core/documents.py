@@ -1,0 +1,72 @@
+"""The envelope around everything that Flowband stores: JSON with a kind, a version and a checksum.
+
+The checksum covers the body's values, so a file survives reformatting but not damage.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from flowband.core.errors import FlowbandError, quote
+from flowband.core.files import PathLike, read_text
+
+LARGEST_MODEL = 256 * 2**20
+LARGEST_SAVE = 16 * 2**20
+
+Body = dict[str, Any]
+
+
+def fingerprint(body: Mapping[str, Any]) -> str:
+    """A short digest of JSON data, the same however the data were ordered or spaced."""
+    # Many JSON writers spell 3.0 as 3, so every number is read back as a float first.
+    values = json.loads(json.dumps(body), parse_int=float)
+    return f"{zlib.crc32(json.dumps(values, sort_keys=True).encode()):08x}"
+
+
+def seal(kind: str, version: int, body: Mapping[str, Any]) -> str:
+    """The text to store for `body`."""
+    envelope = {"flowband": kind, "format": version, "check": fingerprint(body), "body": body}
+    return json.dumps(envelope, separators=(",", ":"), allow_nan=False)
+
+
+@contextmanager
+def unseal(text: object, kind: str, version: int, where: str) -> Iterator[Body]:
+    """Yield the body of a stored document of this kind.
+
+    Build the object inside the block: a missing or misshapen field there is reported as damage.
+    """
+    envelope = _envelope(text, where)
+    if envelope["flowband"] != kind:
+        raise FlowbandError(f"{where}: holds a {quote(envelope['flowband'])}, not a {kind!r}.")
+    if envelope.get("format") != version:
+        raise FlowbandError(
+            f"{where}: has format {quote(envelope.get('format'))}, and this Flowband reads "
+            f"format {version}. Upgrade Flowband."
+        )
+    try:
+        if envelope["check"] != fingerprint(envelope["body"]):
+            raise ValueError("its checksum does not match")
+        yield envelope["body"]
+    except FlowbandError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise FlowbandError(f"{where}: damaged ({error}). Use an earlier copy.") from None
+
+
+def kind_of(path: PathLike) -> str:
+    """The kind of the document stored at `path`."""
+    return str(_envelope(read_text(path, LARGEST_MODEL), str(path))["flowband"])
+
+
+def _envelope(text: object, where: str) -> Body:
+    if not isinstance(text, str | bytes):
+        raise FlowbandError(f"{where}: expected the text that save() gave, not {quote(text)}.")
+    try:
+        envelope = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FlowbandError(f"{where}: damaged, or not saved by Flowband ({error}).") from None
+    if not isinstance(envelope, dict) or "flowband" not in envelope:
+        raise FlowbandError(f"{where}: JSON, but not saved by Flowband.")
+    return envelope

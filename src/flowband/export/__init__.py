@@ -1,0 +1,1 @@
+"""Models to source files in other languages."""

@@ -1,0 +1,1 @@
+"""The three reference games and their bots."""

@@ -1,0 +1,1 @@
+"""Results to pages that a designer can read."""

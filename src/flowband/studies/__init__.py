@@ -1,0 +1,1 @@
+"""The papers' analyses, as plain result objects."""

@@ -1,0 +1,1 @@
+"""Challenges to outcomes: skill models, players, the planner and its stories."""

@@ -1,0 +1,1 @@
+"""CP decomposition over observed cells."""

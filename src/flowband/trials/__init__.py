@@ -1,0 +1,1 @@
+"""Closed-loop simulation, and the rivals that Flowband is measured against."""
