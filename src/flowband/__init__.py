@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from flowband.core.curves import Curve as Curve
     from flowband.core.errors import FlowbandError as FlowbandError
 
 # Loaded on first use, so that a game pays for one half only and `flowband --help` for neither.
 _HOMES = {
+    "Curve": "core.curves",
     "FlowbandError": "core.errors",
 }
 __all__ = list(_HOMES)
