@@ -1,0 +1,134 @@
+"""The compiled loops of a CP fit. They see only arrays, and release the GIL.
+
+Each row of a factor is held as its moments: `rank` means, padded to whole blocks, then the lower
+triangle of its second moments, padded likewise. Moments of independent rows multiply term by
+term, so one pass over a row's cells gives its normal equations.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+BLOCK = 4
+"""Sums that one pass keeps in registers."""
+
+_MEAN_DOUBT = 0.1
+"""How many rows' worth of belief that a prior's mean is zero. It keeps a short mode free to move."""
+_LEAST_VARIANCE = 1e-20
+_NEGLIGIBLE = 1e-30
+"""A dying component is set to zero here, well before it reaches slow subnormal numbers."""
+
+
+def _compiled(function: _Function) -> _Function:
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    return cast(_Function, numba.njit(no_cfunc_wrapper=True, **options)(function))
+
+
+def padded(count: int) -> int:
+    return -(-count // BLOCK) * BLOCK
+
+
+@_compiled
+def gather(
+    starts: Array, cells: Array, values: Array, left: Array, right: Array, split: int, sums: Array
+) -> None:
+    """For each row, sum the products of the other two modes' moments over the row's cells.
+
+    The means, which lie before `split`, are weighted by the cells' values.
+    """
+    for row in range(len(sums)):
+        for block in range(0, sums.shape[1], BLOCK):
+            # Unsigned indices spare the test for a negative one.
+            p, q = np.uint64(block), np.uint64(block + 1)
+            r, s = np.uint64(block + 2), np.uint64(block + 3)
+            first = second = third = fourth = 0.0
+            for cell in range(starts[row], starts[row + 1]):
+                j, k = cells[cell, 0], cells[cell, 1]
+                value = values[cell] if block < split else 1.0
+                first += value * left[j, p] * right[k, p]
+                second += value * left[j, q] * right[k, q]
+                third += value * left[j, r] * right[k, r]
+                fourth += value * left[j, s] * right[k, s]
+            sums[row, p], sums[row, q], sums[row, r], sums[row, s] = first, second, third, fourth
+
+
+@_compiled
+def solve(
+    sums: Array, split: int, prior: Array, noise: float, work: Array, moments: Array
+) -> tuple[float, float]:
+    """Turn each row's sums into its posterior moments. `work` is (rank + 1) x rank of scratch.
+
+    Gives the sum of squares that the rows explain, and the sum of their log precisions.
+    """
+    rank = prior.shape[1]
+    explained = sharpness = 0.0
+    for row in range(len(sums)):
+        at = split
+        for a in range(rank):
+            for b in range(a + 1):
+                work[a, b] = work[b, a] = sums[row, at]
+                at += 1
+            ridge = noise / prior[1, a] + 1e-13 * work[a, a]
+            work[a, a] += ridge
+            work[rank, a] = sums[row, a] + ridge * prior[0, a]
+        # Gauss-Jordan in place: the matrix becomes its inverse, and the last row the mean.
+        for a in range(rank):
+            pivot = 1.0 / work[a, a]
+            sharpness -= math.log(pivot * noise)
+            for b in range(rank + 1):
+                if b != a:
+                    share = work[b, a] * pivot
+                    for c in range(rank):
+                        work[b, c] -= share * work[a, c]
+                    work[b, a] = share
+            for c in range(rank):
+                work[a, c] *= -pivot
+            work[a, a] = pivot
+        at = split
+        for a in range(rank):
+            mean = work[rank, a] if abs(work[rank, a]) > _NEGLIGIBLE else 0.0
+            moments[row, a] = mean
+            explained += 2.0 * mean * sums[row, a]
+            for b in range(a + 1):
+                moment = mean * moments[row, b] + noise * work[a, b]
+                moments[row, at] = moment if abs(moment) > _NEGLIGIBLE else 0.0
+                explained -= (1.0 if a == b else 2.0) * moment * sums[row, at]
+                at += 1
+    return explained, sharpness
+
+
+@_compiled
+def learn_prior(moments: Array, split: int, prior: Array) -> float:
+    """Set each component's mean and variance from the rows. Gives their summed log variances."""
+    rows = len(moments)
+    breadth = 0.0
+    for a in range(prior.shape[1]):
+        total = squares = 0.0
+        for row in range(rows):
+            total += moments[row, a]
+            squares += moments[row, split + a * (a + 3) // 2]
+        prior[0, a] = total / (rows + _MEAN_DOUBT)
+        prior[1, a] = (squares - total * prior[0, a]) / rows + _LEAST_VARIANCE
+        breadth += rows * math.log(prior[1, a])
+    return breadth
+
+
+@_compiled
+def push(moments: Array, split: int, before: Array, momentum: float) -> None:
+    """Carry each mean further the way it has just moved, and note in `before` where it stood."""
+    for row in range(len(moments)):
+        at = split
+        for a in range(before.shape[1]):
+            mean = moments[row, a]
+            moments[row, a] += momentum * (mean - before[row, a])
+            before[row, a] = mean
+            for b in range(a + 1):
+                moments[row, at] += moments[row, a] * moments[row, b] - mean * before[row, b]
+                at += 1

@@ -1,0 +1,135 @@
+"""One start of a CP fit: alternating least squares, with the shrinkage learned as it goes.
+
+This is variational Bayes. Every row of a factor has a Gaussian posterior; the prior of each mode
+and the noise are set from those, so nothing depends on the values' units or needs tuning.
+"""
+
+import math
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+
+from flowband.tensor import _loops
+from flowband.tensor.cells import Values
+from flowband.tensor.layout import Mode
+
+LEAST_NOISE = 1e-14
+"""The noise variance, as a share of the mean square, at which rounding takes over."""
+
+_WARM_UPS = ((0.03, 0.03, 0.1), (0.003,) * 4, (0.1,) * 10, (1e-4,) * 20)
+"""The share of the noise that the first sweeps believe in: all of it would kill weak components
+before they had found their place. Sparse data need more and exact data less, so starts take turns.
+"""
+_PLAIN = 1e-8
+_MOST_MOMENTUM = 0.9
+
+
+class _Factor:
+    """One mode's posterior rows and their prior."""
+
+    def __init__(self, mode: Mode, means: Values) -> None:
+        rows, self.rank = means.shape
+        self.mode = mode
+        self.split = _loops.padded(self.rank)
+        width = self.split + _loops.padded(self.rank * (self.rank + 1) // 2)
+        self.moments = np.zeros((rows, width))
+        self.sums = np.empty((rows, width))
+        self.prior = np.zeros((2, self.rank))
+        self.prior[1] = 1.0
+        # A full push from zero to `means` sets the second moments too.
+        self.before = -means
+        _loops.push(self.moments, self.split, self.before, 1.0)
+
+    def refit(self, left: Values, right: Values, noise: float, rows: slice) -> tuple[float, float]:
+        mode, sums = self.mode, self.sums[rows]
+        starts = mode.starts[rows.start :]
+        _loops.gather(starts, mode.others, mode.values, left, right, self.split, sums)
+        work = np.empty((self.rank + 1, self.rank))
+        return _loops.solve(sums, self.split, self.prior, noise, work, self.moments[rows])
+
+
+class Descent:
+    """A fit in progress, to values whose mean square is 1.
+
+    `cost` is twice the negative evidence bound for each cell, up to a constant: lower is better,
+    and a fall of 0.01 is worth as much as a squared error 1% smaller.
+    """
+
+    def __init__(
+        self, modes: list[Mode], rank: int, shrink: bool, seed: int, start: int, pool: Executor
+    ) -> None:
+        rng = np.random.default_rng((seed, start))
+        self._warm_up = _WARM_UPS[start % len(_WARM_UPS)]
+        self._factors = [_Factor(mode, _first_guess(mode.rows, rank, rng)) for mode in modes]
+        self._turns = sorted(range(3), key=lambda mode: -modes[mode].rows)
+        self._cells = len(modes[0].values)
+        self._shrink = shrink
+        self._pool = pool
+        self._streak = 0
+        self._falls = (math.inf, math.inf)
+        self.sweeps = 0
+        self.noise = max(float(modes[0].values.var()), LEAST_NOISE)
+        self.cost = math.inf
+
+    @property
+    def exact(self) -> bool:
+        return self.noise <= 10 * LEAST_NOISE
+
+    @property
+    def lost_a_component(self) -> bool:
+        """Whether some component's rows are nearly all doubt."""
+        factor = self._factors[self._turns[0]]
+        means = factor.moments[:, : factor.rank]
+        signal = np.einsum("ij,ij->j", means, means) / len(means)
+        return bool((signal < 0.1 * (factor.prior[0] ** 2 + factor.prior[1])).any())
+
+    def means(self) -> list[Values]:
+        return [each.mode.fill(each.moments[:, : each.rank]) for each in self._factors]
+
+    def run(self, tolerance: float, most_sweeps: int) -> bool:
+        """Sweep until the cost has twice moved by less than `tolerance`. False if it never did."""
+        while not self._settled(tolerance):
+            if self.sweeps >= most_sweeps:
+                return False
+            self._push()
+            cost = self._sweep()
+            self._streak = self._streak + 1 if cost < self.cost else 0
+            self._falls = (self._falls[1], abs(self.cost - cost))
+            self.cost = cost
+            self.sweeps += 1
+        return True
+
+    def _settled(self, tolerance: float) -> bool:
+        return self.sweeps > len(self._warm_up) and (self.exact or max(self._falls) < tolerance)
+
+    def _push(self) -> None:
+        """Nesterov's momentum, dropped whenever the cost rises, crosses the long flat valleys."""
+        momentum = min(max(self._streak - 2, 0) / (self._streak + 1), _MOST_MOMENTUM)
+        for mode in self._turns[1:]:
+            factor = self._factors[mode]
+            _loops.push(factor.moments, factor.split, factor.before, momentum)
+
+    def _sweep(self) -> float:
+        belief = self._warm_up[self.sweeps] if self.sweeps < len(self._warm_up) else 1.0
+        noise = self.noise * (belief if self._shrink else _PLAIN)
+        complexity = 0.0
+        for mode in self._turns:
+            factor = self._factors[mode]
+            left, right = self._factors[mode - 2].moments, self._factors[mode - 1].moments
+            shares = factor.mode.shares
+            spread = map if len(shares) == 1 else self._pool.map
+            explained = 0.0
+            for squares, sharpness in spread(partial(factor.refit, left, right, noise), shares):
+                explained += squares
+                complexity += sharpness
+            complexity += _loops.learn_prior(factor.moments, factor.split, factor.prior)
+        self.noise = max(1.0 - explained / self._cells, LEAST_NOISE)
+        return math.log(self.noise) + self._shrink * complexity / self._cells
+
+
+def _first_guess(rows: int, rank: int, rng: np.random.Generator) -> Values:
+    """Random components, but for a level first one that can take up the values' mean."""
+    means = rng.standard_normal((rows, rank))
+    means[:, 0] = 1.0 + 0.1 * means[:, 0]
+    return means
