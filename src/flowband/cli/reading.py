@@ -1,0 +1,65 @@
+"""The options of every command that reads a log."""
+
+import argparse
+from typing import cast
+
+from flowband.core.errors import FlowbandError, quote
+from flowband.logs.options import CHOICES, ReadOptions
+
+_COLUMNS = {
+    "player": "who played",
+    "challenge": "what was played",
+    "outcome": "how it went",
+    "skill": "the skill that a challenge tests",
+    "time": "a clock; '' to use none",
+}
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "reading the log",
+        "A COLUMN is a name or a dotted path; by default, the option's own name. Exports of "
+        "GameAnalytics, Firebase, xAPI, Unity Analytics and PlayFab are recognised.",
+    )
+    add = group.add_argument
+    for name, meaning in _COLUMNS.items():
+        add(f"--{name}", metavar="COLUMN", help=meaning)
+    add("--order", metavar="COLUMN", action="append", help="a counter; repeatable")
+    add("--event-id", metavar="COLUMN", help="drop rows that repeat this id (no default)")
+    add(
+        "--column",
+        metavar="NAME=COLUMN",
+        action="append",
+        dest="columns",
+        help="where a knob, factor or measure is; repeatable",
+    )
+    add(
+        "--where",
+        metavar="COLUMN=VALUE",
+        action="append",
+        help="use only these rows; also A|B, !=, <, <=, > and >=; repeatable",
+    )
+    add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or cp1252")
+    add("--decimal", choices=CHOICES["decimal"], metavar="MARK", help="the decimal mark: . or ,")
+    add("--dates", choices=CHOICES["dates"], help="day first or month first")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add(
+        "--abandoned",
+        choices=CHOICES["abandoned"],
+        help="what a level that was started and never ended counts as (default: loss)",
+    )
+
+
+def reading_options(arguments: argparse.Namespace) -> ReadOptions:
+    """The options that were given, as keywords for any function that reads a log."""
+    given = {name: getattr(arguments, name) for name in ReadOptions.__annotations__}
+    if given["columns"]:
+        given["columns"] = dict(map(_name_and_column, given["columns"]))
+    return cast(ReadOptions, {name: value for name, value in given.items() if value is not None})
+
+
+def _name_and_column(text: str) -> tuple[str, str]:
+    name, _, column = text.partition("=")
+    if not name.strip() or not column.strip():
+        raise FlowbandError(f"--column takes NAME=COLUMN, not {quote(text)}.")
+    return name.strip(), column.strip()

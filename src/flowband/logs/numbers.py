@@ -1,0 +1,78 @@
+"""Text as numbers, in the one convention that fits the whole column."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from flowband.logs import spellings
+from flowband.logs.arrays import Cells, Floats, Mask, is_text, matches, take, to_numpy
+
+_GROUPED_BY_POINTS = r"-?\d{1,3}|-?[1-9]\d{0,2}\.\d{3}|"
+_SAMPLE = 200
+
+
+class CellError(Exception):
+    """One of the distinct values given cannot be read. The table says where it stands."""
+
+    def __init__(self, culprits: Mask, complaint: str) -> None:
+        self.culprits = culprits
+        self.complaint = complaint
+
+
+def plain_numbers(cells: Cells, decimal: str) -> Floats | None:
+    """The numbers of a column that a program wrote, quickly. None if it needs a closer look."""
+    if is_text(cells):
+        if decimal != "." and matches(cells[:_SAMPLE].drop_null(), _GROUPED_BY_POINTS).all():
+            return None
+        if decimal == ",":
+            return None
+    try:
+        return to_numpy(cells, np.float64, np.nan)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
+def parse_numbers(texts: Cells, decimal: str) -> Floats:
+    """Numbers, and words for won and lost. `decimal` is the file's mark, as far as it is known."""
+    values = np.full(len(texts), np.nan)
+    yes, no = matches(texts, spellings.YES), matches(texts, spellings.NO)
+    values[yes], values[no] = 1.0, 0.0
+    digits = ~(yes | no | matches(texts, spellings.NO_NUMBER))
+    fits = {mark: matches(texts, spellings.number(mark)) | ~digits for mark in ".,"}
+    marks = [mark for mark, fit in fits.items() if fit.all()]
+    if not marks:
+        neither = ~(fits["."] | fits[","])
+        if neither.any():
+            raise CellError(neither, "is not a number. Mend the cell, or empty it")
+        rarer = min(fits.values(), key=lambda fit: int((~fit).sum()))
+        raise CellError(~rarer, "has another decimal mark than the rest of the column. Use one")
+    mark = marks[0] if len(marks) == 1 else _settle_mark(texts, digits, decimal)
+    values[digits] = _convert(take(texts, np.flatnonzero(digits)), mark)
+    return values
+
+
+def decimal_mark(texts: Cells) -> str | None:
+    """The decimal mark that a sample of a file's cells gives away, if any."""
+    point, comma = (matches(texts, spellings.number(mark)) for mark in ".,")
+    points, commas = (point & ~comma).any(), (comma & ~point).any()
+    return None if points == commas else "." if points else ","
+
+
+def _settle_mark(texts: Cells, digits: Mask, decimal: str) -> str:
+    """Every cell fits both conventions, as 1,234 does."""
+    marked = digits & matches(texts, ".*[.,].*")
+    if decimal in (".", ","):
+        return decimal
+    points_throughout = (matches(texts, r".*\..*") == digits).all()
+    if not marked.any() or (points_throughout and decimal != ";"):
+        return "."
+    raise CellError(
+        marked, "may hold decimals or thousands. Name the decimal mark: --decimal . or --decimal ,"
+    )
+
+
+def _convert(texts: Cells, mark: str) -> Floats:
+    other = "," if mark == "." else "."
+    bare = pc.replace_substring_regex(texts, f"[{other}{spellings.SPACERS}%]", "")
+    bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "\N{MINUS SIGN}", "-")
+    return to_numpy(bare, np.float64) / np.where(matches(texts, ".*%"), 100.0, 1.0)

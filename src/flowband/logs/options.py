@@ -1,0 +1,43 @@
+"""What a caller may say about a log."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, Union
+
+from flowband.core.files import PathLike
+
+if TYPE_CHECKING:
+    from flowband.logs.log import Log
+
+EVERY_COLUMN = "*"
+"""Among the optional names, asks for all of the log's columns."""
+
+CHOICES = {"decimal": (".", ","), "dates": ("dmy", "mdy"), "abandoned": ("loss", "skip")}
+
+
+class Frame(Protocol):
+    """A pandas or Polars data frame, or an Arrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+LogSource: TypeAlias = Union[PathLike, Frame, Mapping[str, Any], "Log"]
+"""A file, a folder of files, a data frame, a dict of columns, or a log that was already read."""
+
+
+class ReadOptions(TypedDict, total=False):
+    """Where things are in a log. A column is given by its name or by a dotted path."""
+
+    player: str | None
+    challenge: str | None
+    outcome: str | None
+    skill: str | None
+    time: str | None
+    order: str | Sequence[str] | None
+    event_id: str | None
+    columns: Mapping[str, str] | None
+    where: str | Sequence[str] | Mapping[str, object] | None
+    encoding: str | None
+    decimal: str | None
+    dates: str | None
+    sheet: str | None
+    abandoned: str | None

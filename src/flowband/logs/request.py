@@ -1,0 +1,94 @@
+"""What a caller asked for, and which of a source's columns answer it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from flowband.core.errors import FlowbandError, quote, unknown_name
+from flowband.logs.filters import Filter, parse_filters
+from flowband.logs.options import CHOICES, EVERY_COLUMN, ReadOptions
+
+ROLES = ("player", "challenge", "outcome", "skill")
+_SPACING = re.compile(r"[\s_-]+")
+
+
+def fold(name: str) -> str:
+    """A name, without what changes when people retype it: letter case and spacing."""
+    return _SPACING.sub("_", unicodedata.normalize("NFKC", name).strip(" \t\ufeff'").casefold())
+
+
+def endings(column: str) -> list[str]:
+    """The folded names that a column answers to: `a.b.c` answers to `b.c` and `c` too."""
+    name = fold(column)
+    return [name, *(name[found.end() :] for found in re.finditer("[./]", name[:500]))]
+
+
+def find(name: str, header: Iterable[str], where: str, nested: bool = True) -> str | None:
+    """The column that a name means: the same, or the same when folded, or a path that ends so."""
+    columns, folded = list(header), fold(name)
+    if name in columns:
+        return name
+    found = [each for each in columns if fold(each) == folded]
+    if nested and not found:
+        found = [each for each in columns if folded in endings(each)]
+    if len(found) > 1:
+        raise FlowbandError(
+            f"{where}: {quote(name)} may mean {quote(found[0])} or {quote(found[1])}. "
+            f"Name one in full, as in --column {name}={found[0]}"
+        )
+    return found[0] if found else None
+
+
+@dataclass(frozen=True)
+class Request:
+    wanted: Sequence[str]
+    optional: Sequence[str]
+    options: ReadOptions
+    also: frozenset[str] = frozenset()
+    """Folded names of further columns to read if they are there."""
+
+    def __post_init__(self) -> None:
+        for option, value in self.options.items():
+            if option not in ReadOptions.__annotations__:
+                raise unknown_name("option", option, ReadOptions.__annotations__)
+            if value is None or option == "where":
+                continue
+            if option in CHOICES and value not in CHOICES[option]:
+                raise unknown_name(f"choice of {option}", value, CHOICES[option])
+            kind = {"order": Sequence, "columns": Mapping}.get(option, str)
+            if not isinstance(value, kind):
+                raise FlowbandError(f"The option {option} cannot be {quote(value)}.")
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """The column that the caller gave for a name, where one was given."""
+        roles = {role: self.options.get(role) for role in (*ROLES, "time", "event_id")}
+        given = {**(self.options.get("columns") or {}), **{k: v for k, v in roles.items() if v}}
+        return {name: str(column) for name, column in given.items()}
+
+    @cached_property
+    def order(self) -> list[str]:
+        order = self.options.get("order") or []
+        return [order] if isinstance(order, str) else [str(each) for each in order]
+
+    @cached_property
+    def filters(self) -> list[Filter]:
+        return parse_filters(self.options.get("where"))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """What the log will offer, if the source has it."""
+        names = dict.fromkeys(["player", *self.wanted, *self.optional])
+        return [name for name in names if name != EVERY_COLUMN]
+
+    @cached_property
+    def sought(self) -> frozenset[str]:
+        """The folded names by which a header is known."""
+        names = [self.renamed.get(name, name) for name in (*self.names, "time", "event_id")]
+        names += [*(self.order or ["order"]), *(each.column for each in self.filters)]
+        return frozenset(map(fold, names)) | self.also
+
+    def wants(self, column: str) -> bool:
+        return EVERY_COLUMN in self.optional or not self.sought.isdisjoint(endings(column))

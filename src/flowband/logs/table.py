@@ -1,0 +1,163 @@
+"""Cells as a file held them, and which of their rows are still in use."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from flowband.core.errors import FlowbandError, quote
+from flowband.core.values import LARGEST_NUMBER, LONGEST_ID
+from flowband.logs import arrays, spellings
+from flowband.logs.arrays import Cells, Floats, Indices, Mask
+from flowband.logs.labels import Labels, as_text, tidy
+from flowband.logs.numbers import CellError, parse_numbers, plain_numbers
+from flowband.logs.privacy import hide_addresses
+from flowband.logs.times import clock_seconds, parse_times, stamp_seconds
+
+_ROWS_NAMED = 3
+_SAMPLE = 100
+
+
+class Origin(NamedTuple):
+    """Where a run of rows came from: from `start` on, they are the file's `unit`s `numbers`."""
+
+    file: str
+    unit: str
+    numbers: Sequence[int] | Indices
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns are converted only when asked for, so a flaw in an unused cell does no harm."""
+
+    name: str
+    cells: Mapping[str, Cells]
+    rows: Indices
+    origins: Sequence[Origin]
+    header: Sequence[str]
+    """Every column of the source, read or not."""
+    decimal: str = ""
+    """The decimal mark where it is known; ";" where that separator makes a comma likely."""
+    notes: Sequence[str] = field(default=())
+
+    def place(self, row: int) -> str:
+        origin, number = self._locate(row)
+        return f"{origin.file}, {origin.unit} {number}"
+
+    def select(self, rows: Indices | Mask) -> Self:
+        return replace(self, rows=self.rows[rows])
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=[*self.notes, note])
+
+    def leave_out(self, mask: Mask, reason: str) -> Self:
+        """Without these rows, which the notes count and name."""
+        dropped = np.flatnonzero(mask)
+        if not len(dropped):
+            return self
+        first = dropped[np.argsort(self.rows[dropped])[:_ROWS_NAMED]]
+        spots = [self._locate(row) for row in first]
+        origin = spots[0][0]
+        numbers = [str(number) for each, number in spots if each is origin]
+        named = f"{origin.unit}{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
+        named = (f"{origin.file}, " if len(self.origins) > 1 else "") + named
+        named += ", ..." if len(dropped) > len(numbers) else ""
+        return self.select(~mask).noting(
+            f"Left out {counted(len(dropped), 'row')} ({named}): {reason.rstrip('.')}."
+        )
+
+    def adding(self, name: str, cells: Cells) -> Self:
+        """With a new column, given for the rows in use."""
+        spread = np.full(sum(len(origin.numbers) for origin in self.origins), -1)
+        spread[self.rows] = np.arange(len(self.rows))
+        return replace(self, cells={**self.cells, name: arrays.take(cells, spread)})
+
+    def matches(self, column: str, pattern: str) -> Mask:
+        """Which rows' cells fit a regular expression."""
+        codes, texts = self._distinct(column)
+        fits_empty = arrays.matches(arrays.from_texts([""]), pattern)[0]
+        return arrays.look_up(arrays.matches(texts, pattern), codes, fits_empty)
+
+    def coded(self, column: str) -> tuple[NDArray[np.int32], Cells]:
+        """As `labels`, but unchecked, and with the names left in Arrow."""
+        codes, values = arrays.encode(self.cells[column])
+        return tidy(*arrays.drop_unused(codes[self.rows], values), self.decimal)
+
+    def labels(self, column: str) -> Labels:
+        codes, names = self.coded(column)
+        rounded = arrays.matches(names, r"\d[.,]\d+E\+\d\d")
+        long = arrays.to_numpy(pc.utf8_length(names), np.int64) > LONGEST_ID
+        for culprits, complaint in (
+            (rounded, "is an id that a spreadsheet has rounded. Export the column again, as text"),
+            (long, f"is longer than the limit of {LONGEST_ID} characters for an id"),
+        ):
+            if culprits.any():
+                raise self._refusal(column, arrays.look_up(culprits, codes, False), complaint)
+        return Labels(codes, names.to_pylist())
+
+    def numbers(self, column: str) -> Floats:
+        cells = self.cells[column]
+        values = None
+        if plain_numbers(cells[:_SAMPLE], self.decimal) is not None:
+            values = plain_numbers(cells, self.decimal)
+        if values is None:
+            values = self._parse(column, lambda texts: parse_numbers(texts, self.decimal))
+        else:
+            values = values[self.rows]
+        if (wild := np.abs(values) > LARGEST_NUMBER).any():
+            raise self._refusal(column, wild, "is too large a number. Mend the cell, or empty it")
+        return values
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether every cell is a number, a word for won or lost, or empty."""
+        cells = self.cells[column]
+        if not arrays.is_text(cells):
+            return not pa.types.is_temporal(cells.type)
+        forms = (spellings.NO_NUMBER, spellings.YES, spellings.NO, *map(spellings.number, ".,"))
+        return bool(self.matches(column, "|".join(forms)).all())
+
+    def seconds(self, column: str, dates: str | None) -> Floats:
+        """A column of numbers or of dates, as seconds."""
+        cells = self.cells[column]
+        sample = self.select(np.arange(0, len(self.rows), 1 + len(self.rows) // _SAMPLE))
+        few = replace(sample, cells={column: arrays.take(cells, sample.rows)})
+        few = replace(few, rows=np.arange(len(sample.rows)))
+        if few.is_numeric(column) and not few.matches(column, spellings.NO_NUMBER).all():
+            return clock_seconds(self.numbers(column))
+        if (seconds := stamp_seconds(cells)) is not None:
+            return seconds[self.rows]
+        return self._parse(column, lambda texts: parse_times(texts, dates))
+
+    def _distinct(self, column: str) -> tuple[NDArray[np.int32], Cells]:
+        codes, values = arrays.encode(self.cells[column])
+        codes, values = arrays.drop_unused(codes[self.rows], values)
+        return codes, pc.utf8_trim_whitespace(as_text(values))
+
+    def _parse(self, column: str, parse: Callable[[Cells], Floats]) -> Floats:
+        codes, texts = self._distinct(column)
+        try:
+            return arrays.look_up(parse(texts), codes, np.nan)
+        except CellError as error:
+            rows = arrays.look_up(error.culprits, codes, False)
+            raise self._refusal(column, rows, error.complaint) from None
+
+    def _refusal(self, column: str, culprits: Mask, complaint: str) -> FlowbandError:
+        rows = np.flatnonzero(culprits)
+        row = int(rows[self.rows[rows].argmin()])
+        value = as_text(self.cells[column].slice(int(self.rows[row]), 1))[0].as_py()
+        shown = quote(hide_addresses(value))
+        return FlowbandError(f"{self.place(row)}: {shown} in column {quote(column)} {complaint}.")
+
+    def _locate(self, row: int) -> tuple[Origin, int]:
+        index = int(self.rows[row])
+        origin = next(each for each in reversed(self.origins) if each.start <= index)
+        return origin, int(origin.numbers[index - origin.start])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,138 @@
+"""Times as seconds, in the one spelling that fits the whole column."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from flowband.logs import spellings
+from flowband.logs.arrays import Cells, Floats, Mask, encode, look_up, matches, to_numpy
+from flowband.logs.numbers import CellError
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_CLOCK = r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+_MOMENT = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?P<first>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/. ]+"
+    r"(?P<middle>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(?P<last>\d{1,4})"
+    rf"(?:(?:t|,? +| at ){_CLOCK}[ \x{{202f}}]?(?:(?P<half>[ap])\.?m\.?)?)?"
+    r" ?(?:z|utc|gmt)?(?:(?P<zone_hours>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?$"
+)
+_DAY = 86400.0
+_YEAR_5000 = 1e11
+_TICKS_AT_1970 = 621355968e9
+
+
+def stamp_seconds(cells: Cells) -> Floats | None:
+    """The seconds of typed times or of ISO 8601 text, quickly. None for anything else."""
+    if pa.types.is_duration(cells.type):
+        return _microseconds(cells, pa.duration("us"))
+    if pa.types.is_time(cells.type):
+        return _microseconds(cells, pa.time64("us"))
+    for zone in (None, "UTC"):
+        try:
+            # A cast that fails is slow, so a few cells go first.
+            _microseconds(cells[:100], pa.timestamp("us", zone))
+            return _microseconds(cells, pa.timestamp("us", zone))
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            continue
+    return None
+
+
+def _microseconds(cells: Cells, kind: object) -> Floats:
+    counts = cells.cast(kind, safe=False).cast(pa.int64())
+    return to_numpy(counts.cast(pa.float64(), safe=False), np.float64, np.nan) / 1e6
+
+
+def clock_seconds(numbers: Floats) -> Floats:
+    """Seconds from a numeric clock. Its size tells Unix time in finer units, and 20240131."""
+    known = numbers[~np.isnan(numbers)]
+    if not len(known):
+        return numbers
+    if known.min() >= 19700101 and known.max() <= 21001231 and not (known % 1).any():
+        days, valid = _days(numbers // 10000, numbers // 100 % 100, numbers % 100)
+        if (valid | np.isnan(numbers)).all():
+            return np.where(valid, days * _DAY, np.nan)
+    if known.min() > _TICKS_AT_1970 and known.max() < 1.1 * _TICKS_AT_1970:
+        return (numbers - _TICKS_AT_1970) / 1e7  # .NET's DateTime.Ticks
+    unit, usual = 1.0, np.median(known[:: 1 + len(known) // 1000])
+    while usual / unit > _YEAR_5000:
+        unit *= 1000
+    return numbers / unit
+
+
+def parse_times(texts: Cells, dates: str | None) -> Floats:
+    """Dates and times as people write them. A time with no zone is read as UTC."""
+    given = ~matches(texts, spellings.NO_NUMBER)
+    texts = pc.utf8_lower(texts)
+    if (matches(texts, _CLOCK) == given).all():
+        seconds, valid = _time_of_day(pc.extract_regex(texts, _CLOCK))
+    else:
+        parts = pc.extract_regex(texts, _MOMENT)
+        seconds, valid = _time_of_day(parts)
+        seconds += _offsets(parts)
+        valid &= to_numpy(parts.is_valid(), np.bool_)
+        if not valid[given].all():
+            raise CellError(given & ~valid, "is not a time. Write it as 2024-01-31 18:30:00")
+        seconds += _dates(parts, given, dates) * _DAY
+    if not valid[given].all():
+        raise CellError(given & ~valid, "is not a time of day")
+    return np.where(given, seconds, np.nan)
+
+
+def _field(parts: Cells, name: str) -> Floats:
+    """A part as a number: 0 if absent, a month's number for its name, else NaN."""
+    codes, values = encode(pc.struct_field(parts, name))
+    numbers = [
+        float(text.replace(",", ".") or 0)
+        if not text.isalpha()
+        else (_MONTHS.index(text[:3]) + 1.0 if text[:3] in _MONTHS else np.nan)
+        for text in values.to_pylist()
+    ]
+    return look_up(np.array(numbers, np.float64), codes, 0.0)
+
+
+def _is(parts: Cells, name: str, pattern: str) -> Mask:
+    return matches(pc.struct_field(parts, name), pattern)
+
+
+def _time_of_day(parts: Cells) -> tuple[Floats, Mask]:
+    hour, minute, second = (_field(parts, name) for name in ("hour", "minute", "second"))
+    return hour * 3600 + minute * 60 + second, (minute < 60) & (second < 61)
+
+
+def _offsets(parts: Cells) -> Floats:
+    """What AM, PM and the time zone add."""
+    hour, zone = _field(parts, "hour"), _field(parts, "zone_hours")
+    hours = 12.0 * (_is(parts, "half", "p") & (hour < 12))
+    hours -= 12.0 * (_is(parts, "half", "a") & (hour == 12))
+    return (hours - zone) * 3600 - np.copysign(_field(parts, "zone_minutes"), zone) * 60
+
+
+def _dates(parts: Cells, given: Mask, dates: str | None) -> Floats:
+    """Days since 1970. Only dates such as 03/04/2024 leave the order of day and month open."""
+    first, middle, last = (_field(parts, name) for name in ("first", "middle", "last"))
+    year_first = _is(parts, "first", r"\d{4}")
+    year = np.where(year_first, first, last)
+    year = np.where(year < 70, year + 2000, np.where(year < 100, year + 1900, year))
+    readings, faults = [], []
+    for order in [dates] if dates else ["dmy", "mdy"]:
+        month_first = _is(parts, "first", "[a-z]+") | (order == "mdy")
+        month_first &= ~year_first & ~_is(parts, "middle", "[a-z]+")
+        day = np.where(year_first, last, np.where(month_first, middle, first))
+        days, valid = _days(year, np.where(month_first, first, middle), day)
+        faults.append(given & ~valid)
+        if not faults[-1].any():
+            readings.append(days)
+    if not readings:
+        fewest = min(faults, key=lambda fault: int(fault.sum()))
+        raise CellError(fewest, "is no date, read as the rest of the column is. Mend the cell")
+    if (differ := given & (readings[0] != readings[-1])).any():
+        raise CellError(differ, "may be day first or month first. Say --dates dmy or --dates mdy")
+    return readings[0]
+
+
+def _days(year: Floats, month: Floats, day: Floats) -> tuple[Floats, Mask]:
+    valid = (month >= 1) & (month <= 12) & (day >= 1) & ~np.isnan(year)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
+    start, end = ((months + step).astype("M8[M]").astype("M8[D]").astype(int) for step in (0, 1))
+    return start + day - 1, valid & (day <= end - start)
