@@ -11,16 +11,18 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 BLOCK = 4
-"""Sums that one pass keeps in registers."""
+"""Numbers that one vector instruction takes."""
 
 _MEAN_DOUBT = 0.1
-"""How many rows' worth of belief that a prior's mean is zero. It keeps a short mode free to move."""
+"""Rows' worth of belief that a prior's mean is zero, which keeps a short mode free to move."""
 _LEAST_VARIANCE = 1e-20
 _NEGLIGIBLE = 1e-30
 """A dying component is set to zero here, well before it reaches slow subnormal numbers."""
@@ -35,6 +37,32 @@ def padded(count: int) -> int:
     return -(-count // BLOCK) * BLOCK
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _add_products(_: Any, arrays: Any, offsets: Any, weight: Any) -> Any:
+    """For three arrays, `first += weight * second * third` over one block at each flat offset.
+
+    It is one vector instruction. LLVM leaves so short a loop scalar, at half the speed.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        block = ir.VectorType(ir.DoubleType(), BLOCK)
+        places = []
+        for n, kind in enumerate(arrays):
+            array = context.make_array(kind)(
+                context, builder, builder.extract_value(arguments[0], n)
+            )
+            place = builder.gep(array.data, [builder.extract_value(arguments[1], n)])
+            places.append(builder.bitcast(place, block.as_pointer()))
+        total, left, right = (builder.load(place, align=8) for place in places)
+        weights = ir.Constant(block, None)
+        for lane in range(BLOCK):
+            weights = builder.insert_element(weights, arguments[2], ir.IntType(32)(lane))
+        product = builder.fmul(builder.fmul(left, right), weights)
+        builder.store(builder.fadd(total, product), places[0], align=8)
+
+    return numba.void(arrays, offsets, weight), emit
+
+
 @_compiled
 def gather(
     starts: Array, cells: Array, values: Array, left: Array, right: Array, split: int, sums: Array
@@ -43,20 +71,18 @@ def gather(
 
     The means, which lie before `split`, are weighted by the cells' values.
     """
+    arrays = (sums, left, right)
+    width = sums.shape[1]
     for row in range(len(sums)):
-        for block in range(0, sums.shape[1], BLOCK):
-            # Unsigned indices spare the test for a negative one.
-            p, q = np.uint64(block), np.uint64(block + 1)
-            r, s = np.uint64(block + 2), np.uint64(block + 3)
-            first = second = third = fourth = 0.0
-            for cell in range(starts[row], starts[row + 1]):
-                j, k = cells[cell, 0], cells[cell, 1]
-                value = values[cell] if block < split else 1.0
-                first += value * left[j, p] * right[k, p]
-                second += value * left[j, q] * right[k, q]
-                third += value * left[j, r] * right[k, r]
-                fourth += value * left[j, s] * right[k, s]
-            sums[row, p], sums[row, q], sums[row, r], sums[row, s] = first, second, third, fourth
+        for p in range(width):
+            sums[row, p] = 0.0
+        i = row * width
+        for cell in range(starts[row], starts[row + 1]):
+            j, k, value = cells[cell, 0] * width, cells[cell, 1] * width, values[cell]
+            p = 0
+            while p < width:
+                _add_products(arrays, (i + p, j + p, k + p), value if p < split else 1.0)
+                p += BLOCK
 
 
 @_compiled

@@ -7,6 +7,7 @@ and the noise are set from those, so nothing depends on the values' units or nee
 import math
 from concurrent.futures import Executor
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from flowband.tensor import _loops
 from flowband.tensor.cells import Values
 from flowband.tensor.layout import Mode
 
-LEAST_NOISE = 1e-14
+_LEAST_NOISE = 1e-14
 """The noise variance, as a share of the mean square, at which rounding takes over."""
 
 _WARM_UPS = ((0.03, 0.03, 0.1), (0.003,) * 4, (0.1,) * 10, (1e-4,) * 20)
@@ -50,18 +51,18 @@ class _Factor:
 
 
 class Descent:
-    """A fit in progress, to values whose mean square is 1.
+    """A fit in progress, to values whose mean square is near 1.
 
     `cost` is twice the negative evidence bound for each cell, up to a constant: lower is better,
     and a fall of 0.01 is worth as much as a squared error 1% smaller.
     """
 
     def __init__(
-        self, modes: list[Mode], rank: int, shrink: bool, seed: int, start: int, pool: Executor
+        self, factors: list[_Factor], warm_up: tuple[float, ...], shrink: bool, pool: Executor
     ) -> None:
-        rng = np.random.default_rng((seed, start))
-        self._warm_up = _WARM_UPS[start % len(_WARM_UPS)]
-        self._factors = [_Factor(mode, _first_guess(mode.rows, rank, rng)) for mode in modes]
+        modes = [factor.mode for factor in factors]
+        self._factors = factors
+        self._warm_up = warm_up
         self._turns = sorted(range(3), key=lambda mode: -modes[mode].rows)
         self._cells = len(modes[0].values)
         self._shrink = shrink
@@ -69,12 +70,39 @@ class Descent:
         self._streak = 0
         self._falls = (math.inf, math.inf)
         self.sweeps = 0
-        self.noise = max(float(modes[0].values.var()), LEAST_NOISE)
+        values = modes[0].values
+        self._square = float(values @ values) / self._cells
+        self._variance = max(self._square - (values.sum() / self._cells) ** 2, _LEAST_NOISE)
+        self.noise: float = self._variance
         self.cost = math.inf
+
+    @classmethod
+    def begin(
+        cls, modes: list[Mode], rank: int, shrink: bool, seed: int, start: int, pool: Executor
+    ) -> Self:
+        rng = np.random.default_rng((seed, start))
+        factors = [_Factor(mode, _first_guess(mode.rows, rank, rng)) for mode in modes]
+        return cls(factors, _WARM_UPS[start % len(_WARM_UPS)], shrink, pool)
+
+    def carried_to(self, modes: list[Mode]) -> "Descent":
+        """The same fit, going on with more of the tensor's cells."""
+        factors = [
+            _Factor(mode, means[mode.seen]) for mode, means in zip(modes, self.means(), strict=True)
+        ]
+        for factor, earlier in zip(factors, self._factors, strict=True):
+            factor.prior = earlier.prior
+        descent = Descent(factors, (), self._shrink, self._pool)
+        descent.noise = self.noise
+        return descent
 
     @property
     def exact(self) -> bool:
-        return self.noise <= 10 * LEAST_NOISE
+        return self.noise <= 10 * _LEAST_NOISE
+
+    @property
+    def unexplained(self) -> float:
+        """The share of the values' variance that is put down to noise."""
+        return self.noise / self._variance
 
     @property
     def lost_a_component(self) -> bool:
@@ -124,7 +152,7 @@ class Descent:
                 explained += squares
                 complexity += sharpness
             complexity += _loops.learn_prior(factor.moments, factor.split, factor.prior)
-        self.noise = max(1.0 - explained / self._cells, LEAST_NOISE)
+        self.noise = max(self._square - explained / self._cells, _LEAST_NOISE)
         return math.log(self.noise) + self._shrink * complexity / self._cells
 
 

@@ -2,9 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numba
 import numpy as np
@@ -12,18 +11,12 @@ from numpy.typing import ArrayLike
 
 from flowband.core.progress import Progress, silent
 from flowband.tensor.cells import Indices, Values, as_seed, as_shape, observed_cells, whole_number
-from flowband.tensor.descent import Descent
-from flowband.tensor.layout import arrange
 from flowband.tensor.model import CP, normalised
 from flowband.tensor.ranks import choose_rank
+from flowband.tensor.search import Search
 
 HIGHEST_RANK = 64
 _MOST_RESTARTS = 1000
-_USUAL_RESTARTS = 8
-_TRIAL_SWEEPS = 60
-_MOST_SWEEPS = 2000
-_ROUGH = 2e-3
-_AGREEMENT = 1e-2
 
 
 def fit_cp(
@@ -44,9 +37,10 @@ def fit_cp(
     tried until two agree. Rows are shrunk towards their mode's average by as much as the noise
     calls for; `shrink=False` gives plain least squares, as in Zook and Riedl (2012).
 
-    >>> cp = fit_cp([[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 0]], [1, 2, 3, 6], (2, 2, 1), rank=1)
-    >>> cp.predict([[1, 1, 0]]).round(3)
-    array([6.])
+    >>> table = np.outer([1, 2, 3, 4], [1, 10, 100])
+    >>> cells = np.argwhere(table < 400)
+    >>> fit_cp(cells, table[table < 400], table.shape, rank=1).predict([[3, 2]]).round()
+    array([400.])
     """
     sizes = as_shape(shape)
     cells, numbers = observed_cells(indices, values, sizes)
@@ -77,34 +71,10 @@ def _decompose(
         return normalised([np.tile(np.eye(1, rank), (size, 1)) for size in shape], low)
     peak = max(high, -low)
     scale = math.copysign(peak * math.sqrt(np.square(values / peak).mean()), values.sum())
-    modes = arrange(cells, values / scale, shape)
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
-        best = _best_start(partial(Descent, modes, rank, shrink, seed, pool=pool), restarts)
-        converged = best.run(_tolerance(len(values)), _MOST_SWEEPS)
+        search = Search(rank, seed, restarts, shrink, pool)
+        best, converged = search.run(cells, values / scale, shape)
     factors = best.means()
     if len(shape) == 2:
         factors = [factors[0] * factors[2], factors[1]]
     return normalised(factors, scale, converged)
-
-
-def _best_start(begin: Callable[[int], Descent], restarts: int | None) -> Descent:
-    """The most promising of several starts, each taken only far enough to be judged."""
-    best = begin(0)
-    best.run(_ROUGH, _TRIAL_SWEEPS)
-    for start in range(1, restarts or _USUAL_RESTARTS):
-        if best.exact:
-            break
-        rival = begin(start)
-        rival.run(_ROUGH, _TRIAL_SWEEPS)
-        agreed = abs(rival.cost - best.cost) < _AGREEMENT
-        if rival.cost < best.cost:
-            best = rival
-        # Two starts easily agree on doing without a weak component.
-        if agreed and restarts is None and not best.lost_a_component:
-            break
-    return best
-
-
-def _tolerance(cells: int) -> float:
-    """Stop once a sweep gains far less than the data can tell apart."""
-    return min(max(0.3 / cells, 1e-5), 3e-4)
