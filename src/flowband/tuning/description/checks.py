@@ -1,0 +1,138 @@
+"""Checks that need the whole description: names, nodes, the graph and the target."""
+
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
+
+from flowband.core.curves import Curve
+from flowband.core.errors import FlowbandError, unknown_name
+from flowband.tuning.description import fields, layers
+from flowband.tuning.description.parts import Derived, Factor, Given, Knob
+
+if TYPE_CHECKING:
+    from flowband.tuning.description.game import Game
+
+
+def check_names(game: "Game") -> None:
+    """Each name stands once, and in a node that can hold it."""
+    if not game.knobs:
+        raise FlowbandError("there are no knobs. Add one, such as [knobs.enemies].")
+    for name, section in game.sections.items():
+        for other in ("knobs", "context", "ambiance", "traits", "factors"):
+            if other != section and name in getattr(game, other):
+                why = " A knob can have no cause." if other == "knobs" else ""
+                raise FlowbandError(f"{name!r} is in both {other} and {section}. Keep one.{why}")
+    model = layers.nodes_of(game.genre)
+    for name, section in game.sections.items():
+        node = game.part(name).node
+        if node is None:
+            continue
+        with fields.at(f"{section}.{name}"):
+            fields.one_of(node, f"node of the {game.genre or 'generic'} model", model)
+            if section == "knobs" and model[node] and node != "parameter_difference":
+                free = ", ".join(each for each, causes in model.items() if not causes)
+                raise FlowbandError(f"a knob can have no cause, as {node!r} has. Choose: {free}.")
+
+
+def check_graph(game: "Game") -> None:
+    for name in (*game.factors, *game.derived):
+        with fields.at(f"{game.sections[name]}.{name}"):
+            _check_causes(game, name)
+    game.order()
+    with fields.at("target"):
+        _check_target(game)
+    for name, limit in game.limits.items():
+        with fields.at(f"limits.{name}"):
+            _check_steerable(game, name, {"min": [limit.min], "max": [limit.max]})
+    _check_harder(game)
+
+
+def causal_order(causes: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """The keys, each after those of its causes that are keys too."""
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(causes, ()))
+    for name, each in causes.items():
+        sorter.add(name, *(cause for cause in each if cause in causes))
+    try:
+        return tuple(sorter.static_order())
+    except CycleError as error:
+        loop = " -> ".join(error.args[1])
+        raise FlowbandError(f"the causes form a cycle: {loop}. Remove one link.") from None
+
+
+def _check_causes(game: "Game", name: str) -> None:
+    part = game.part(name)
+    for cause in game.causes(name):
+        if cause not in game.sections:
+            raise unknown_name("cause", cause, game.sections)
+        if isinstance(part, Derived) and getattr(game.part(cause), "type", "") == "choice":
+            raise FlowbandError(f"{cause!r} is a choice, and a {part.type} is made of numbers.")
+    if isinstance(part, Factor):
+        for cause, size in part.coefficients.items():
+            with fields.at(f"coefficients.{cause}"):
+                _check_coefficient(game.part(cause), size)
+
+
+def _check_coefficient(cause: object, size: float | Mapping[str, float]) -> None:
+    if isinstance(cause, Knob | Given) and cause.type == "choice":
+        if not isinstance(size, Mapping):
+            raise FlowbandError("a choice needs a table, with a number for each of its choices.")
+        _check_choices(size, cause.choices)
+    elif isinstance(size, Mapping):
+        raise FlowbandError("this cause is a number, so give one number, not a table.")
+
+
+def _check_choices(table: Mapping[str, float], choices: Sequence[str]) -> None:
+    known = dict.fromkeys(choices)
+    for choice in table if known else ():
+        fields.one_of(choice, "choice", known)
+
+
+def _check_target(game: "Game") -> None:
+    target = game.target
+    values = target.value.values if isinstance(target.value, Curve) else [target.value]
+    _check_steerable(game, target.factor, {"value": [*values, *target.table.values()]})
+    if target.by is None:
+        return
+    given = game.givens[fields.one_of(target.by, "context", game.givens)]
+    if given.type != "choice":
+        raise FlowbandError(f'a table needs {target.by!r} to have type = "choice".')
+    with fields.at("table"):
+        _check_choices(target.table, given.choices)
+    unlisted = [choice for choice in given.choices if choice not in target.table]
+    if unlisted and target.value is None:
+        raise FlowbandError(
+            f"the table has nothing for {target.by} {unlisted[0]!r}. "
+            "List it, or give a value for all that are not listed."
+        )
+
+
+def _check_steerable(game: "Game", name: str, values: Mapping[str, Sequence[float | None]]) -> None:
+    fields.one_of(name, "factor", game.order())
+    if not game.influences(name).keys() & game.knobs.keys():
+        raise FlowbandError(
+            f"no knob reaches {name!r}. Name a knob in its caused_by, or in that of a factor "
+            "that causes it."
+        )
+    if name in game.factors:
+        for key, each in values.items():
+            for value in each:
+                game.factors[name].check_possible(value, key)
+
+
+def _check_harder(game: "Game") -> None:
+    """Which way is harder is never guessed, so each option that depends on it demands it."""
+    if game.max_easing is not None and game.max_easing > 1:
+        raise FlowbandError("max_easing is a share of each knob's range: give 0 to 1.")
+    needs = {
+        "target.too_hard_cost": game.target.too_hard_cost != 1,
+        "max_easing": game.max_easing is not None,
+    }
+    for name, knob in game.knobs.items():
+        needs[f"knobs.{name}.max_harder"] = knob.max_harder is not None
+        needs[f'knobs.{name}.applies = "easier"'] = knob.applies == "easier"
+    for option, needed in needs.items():
+        if needed and game.target.harder is None:
+            raise FlowbandError(
+                f"{option} needs to know which way {game.target.factor!r} moves as the game gets "
+                'harder. Under [target], add harder = "higher" or harder = "lower".'
+            )

@@ -1,0 +1,181 @@
+"""A whole description, and the questions that can be asked of its graph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from flowband.core.errors import FlowbandError, quote, unknown_name
+from flowband.core.files import PathLike, read_toml
+from flowband.tuning.description import checks, fields, layers, writing
+from flowband.tuning.description.fields import store
+from flowband.tuning.description.parts import Derived, Factor, Given, Knob, Sign
+from flowband.tuning.description.target import Limit, Target
+
+FORMAT = 1
+MOST_IN_SECTION = 256
+_SECTIONS = {
+    "knobs": Knob,
+    "context": Given,
+    "ambiance": Given,
+    "traits": Given,
+    "factors": Factor,
+    "derived": Derived,
+    "limits": Limit,
+}
+_USUAL_NODES = {"traits": "player", "ambiance": "ambiance"}
+
+
+@dataclass(frozen=True)
+class Game:
+    """A whole description. Each mapping is keyed by name, and names are unique across them.
+
+    Any part may be given as a plain table, as `game.toml` would have it.
+    """
+
+    knobs: Mapping[str, Knob]
+    factors: Mapping[str, Factor]
+    target: Target
+    name: str = "Game"
+    genre: str | None = None
+    context: Mapping[str, Given] = field(default_factory=dict)
+    ambiance: Mapping[str, Given] = field(default_factory=dict)
+    traits: Mapping[str, Given] = field(default_factory=dict)
+    derived: Mapping[str, Derived] = field(default_factory=dict)
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    break_seconds: float = 1800.0
+    """A gap this long between two calls ends a sitting."""
+    max_easing: float | None = None
+    """The cap on what losing on purpose can gain: how far each knob may move towards easier than
+    the hardest setting that the player has held on target, as a share of its range."""
+
+    def __post_init__(self) -> None:
+        for section, kind in _SECTIONS.items():
+            store(self, **{section: _section(section, kind, getattr(self, section))})
+        with fields.at("target"):
+            store(self, target=self._with_by(fields.build(Target, self.target)))
+        store(
+            self,
+            name=fields.name(self.name, "name"),
+            break_seconds=fields.number(self.break_seconds, "break_seconds", least=0),
+            max_easing=fields.optional_number(self.max_easing, "max_easing", least=0),
+        )
+        if self.genre is not None:
+            fields.one_of(self.genre, "genre", layers.GENRES)
+        checks.check_names(self)
+        store(self, factors=self._with_causes_from_nodes())
+        checks.check_graph(self)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Game":
+        """Read a `game.toml`."""
+        data = read_toml(path)
+        with fields.at(str(path)):
+            return cls.from_dict(data)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Game":
+        """A description from the tables of a `game.toml`."""
+        given = dict(fields.table(data, "a game description"))
+        if (version := given.pop("format", FORMAT)) != FORMAT:
+            raise FlowbandError(
+                f"format is {quote(version)}, and this Flowband reads format {FORMAT}."
+            )
+        return fields.build(cls, given)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that `from_dict` reads back, with defaults left out."""
+        return {"format": FORMAT, **writing.as_data(self)}
+
+    def to_toml(self) -> str:
+        """The text of a `game.toml` that `load` reads back."""
+        return writing.as_toml(self.to_dict(), _SECTIONS)
+
+    @cached_property
+    def givens(self) -> Mapping[str, Given]:
+        """Context, ambiance and traits together."""
+        return {**self.context, **self.ambiance, **self.traits}
+
+    @cached_property
+    def sections(self) -> Mapping[str, str]:
+        """For each name in the graph, the section that holds it, such as "knobs"."""
+        named = (section for section in _SECTIONS if section != "limits")
+        return {name: section for section in named for name in getattr(self, section)}
+
+    def part(self, name: str) -> Knob | Given | Factor | Derived:
+        if name not in self.sections:
+            raise unknown_name("name", name, self.sections)
+        found: Knob | Given | Factor | Derived = getattr(self, self.sections[name])[name]
+        return found
+
+    def signs(self, name: str) -> Mapping[str, Sign]:
+        """The direct causes of `name`, each with its sign."""
+        part = self.part(name)
+        if isinstance(part, Derived):
+            pattern: dict[str, tuple[Sign, ...]] = {"difference": ("+", "-"), "bins": ("+",)}
+            return dict(zip(part.of, pattern.get(part.type, ("?",)), strict=True))
+        return part.caused_by if isinstance(part, Factor) else {}
+
+    def causes(self, name: str) -> tuple[str, ...]:
+        """The direct causes of `name`. Knobs and givens have none."""
+        return tuple(self.signs(name))
+
+    def order(self) -> tuple[str, ...]:
+        """Factors and derived values, each after its causes."""
+        return self._order
+
+    def influences(self, name: str) -> dict[str, Sign]:
+        """Everything with a path to `name`, and its sign along those paths: "?" if they differ."""
+        found: dict[str, Sign] = {name: "+"}
+        for effect in reversed(self.order()):
+            for cause, sign in self.signs(effect).items() if effect in found else ():
+                through = _product(sign, found[effect])
+                found[cause] = through if found.get(cause, through) == through else "?"
+        del found[name]
+        return found
+
+    @cached_property
+    def _order(self) -> tuple[str, ...]:
+        return checks.causal_order({n: self.causes(n) for n in (*self.factors, *self.derived)})
+
+    def _with_by(self, target: Target) -> Target:
+        """A table needs no `by` where only one context could be meant."""
+        if not target.table or target.by is not None:
+            return target
+        candidates = [name for name, given in self.context.items() if given.type == "choice"]
+        if len(candidates) != 1:
+            raise FlowbandError('say which context the table goes by, such as by = "level".')
+        return replace(target, by=candidates[0])
+
+    def _with_causes_from_nodes(self) -> dict[str, Factor]:
+        members: dict[str, list[str]] = {}
+        for name, section in self.sections.items():
+            if node := self.part(name).node or _USUAL_NODES.get(section):
+                members.setdefault(node, []).append(name)
+        model, factors = layers.nodes_of(self.genre), dict(self.factors)
+        for name, factor in self.factors.items():
+            if factor.node and not factor.caused_by:
+                causes = layers.causes_in(model, factor.node, members)
+                factors[name] = replace(factor, caused_by=dict.fromkeys(causes, "?"))
+        return factors
+
+
+def _section(section: str, kind: type, data: object) -> dict[str, Any]:
+    given = fields.table(data, section)
+    fields.at_most(len(given), MOST_IN_SECTION, f"entries in {section}")
+    parts: dict[str, Any] = {}
+    for name, part in given.items():
+        with fields.at(f"{section}.{fields.name(name, f'a name in {section}')}"):
+            if kind in (Knob, Given) and isinstance(part, Mapping) and "caused_by" in part:
+                setter = "the tuner sets a knob" if kind is Knob else "this comes from the game"
+                raise FlowbandError(
+                    f"cannot have a cause: {setter}. If play decides it, list it under factors."
+                )
+            parts[name] = fields.build(kind, part)
+    return parts
+
+
+def _product(first: Sign, second: Sign) -> Sign:
+    if "?" in (first, second):
+        return "?"
+    return "+" if first == second else "-"
