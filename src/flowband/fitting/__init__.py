@@ -1,1 +1,16 @@
 """Logs to models."""
+
+from typing import TYPE_CHECKING
+
+from flowband.core.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from flowband.fitting.skill.fit import SkillFit as SkillFit
+    from flowband.fitting.skill.fit import fit_skill as fit_skill
+
+_HOMES = {
+    "SkillFit": "skill.fit",
+    "fit_skill": "skill.fit",
+}
+__all__ = list(_HOMES)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

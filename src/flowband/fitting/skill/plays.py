@@ -1,0 +1,192 @@
+"""A log of plays as the arrays that every skill fitter and the evaluation work on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowband.core.errors import FlowbandError
+from flowband.core.values import LARGEST_NUMBER, LONGEST_ID
+from flowband.fitting.skill.scales import choose_scale
+from flowband.logs import Log, LogSource, ReadOptions, read_log
+from flowband.tailoring.broadcast import broadcast
+from flowband.tailoring.catalogue import Catalogue, Entry, split_skills
+from flowband.tailoring.engine import Array
+from flowband.tailoring.scale import MOST_ATTEMPTS, Scale, standardise
+
+Codes = NDArray[np.int64]
+
+
+class SkillSets(NamedTuple):
+    """Set `i` holds the skills `members[starts[i]:starts[i + 1]]`."""
+
+    starts: Codes
+    members: Codes
+
+
+@dataclass(frozen=True, eq=False)
+class Plays:
+    """Rows grouped by player: player `i` has those from `starts[i]` up to `starts[i + 1]`.
+
+    `challenges` are places in the catalogue. `skill_sets` are places in `skill_names`, which holds
+    each combination of skills that occurs. `outcomes` are in the game's units, and are the mean of
+    their `attempts`. `pauses` are the seconds since the player's last play.
+    """
+
+    catalogue: Catalogue
+    scale: Scale
+    starts: Codes
+    challenges: Codes
+    skill_sets: Codes
+    skill_names: list[tuple[str, ...]]
+    features: Array
+    outcomes: Array
+    attempts: Array
+    pauses: Array
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    @property
+    def players(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def standard(self) -> Array:
+        """The outcomes on the model's scale."""
+        return np.asarray(broadcast(standardise)(self.scale, self.outcomes))
+
+    @cached_property
+    def skills(self) -> SkillSets:
+        places = self.catalogue.skills
+        members = [places[name] for names in self.skill_names for name in names]
+        starts = np.cumsum([0, *map(len, self.skill_names)])
+        return SkillSets(starts, np.array(members, np.int64))
+
+    def so_far(self) -> Codes:
+        """For each row, how many plays its player had behind them."""
+        return np.arange(len(self)) - np.repeat(self.starts[:-1], np.diff(self.starts))
+
+    def by_challenge(self, values: Array) -> Array:
+        """The sum of `values` over each challenge's rows."""
+        return np.bincount(self.challenges, values, len(self.catalogue.entries)).astype(float)
+
+    def sample(self, most: int, rng: np.random.Generator) -> "Plays":
+        """Whole players drawn at random, up to about `most` rows."""
+        if len(self) <= most:
+            return self
+        order = rng.permutation(self.players)
+        lengths = np.minimum(np.diff(self.starts)[order], most)
+        ends = np.cumsum(lengths)
+        count = int(np.searchsorted(ends, most)) + 1
+        starts = np.append(0, ends[:count])
+        offsets = np.repeat(self.starts[order[:count]] - starts[:-1], lengths[:count])
+        rows = offsets + np.arange(starts[-1])
+        names = ("challenges", "skill_sets", "features", "outcomes", "attempts", "pauses")
+        return replace(self, starts=starts, **{name: getattr(self, name)[rows] for name in names})
+
+
+def read_plays(
+    source: LogSource,
+    features: Sequence[str] = (),
+    attempts: str | None = None,
+    kind: str | Scale | None = None,
+    lower_is_better: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Plays:
+    """Read a log's usable rows. `kind` names the kind of outcome, or is a fitted model's scale."""
+    features = [features] if isinstance(features, str) else list(dict.fromkeys(features))
+    wanted = ["player", "challenge", "outcome", *features, *filter(None, [attempts])]
+    log = read_log(source, wanted, ["skill"], **reading)
+    counts_wins = kind.binary if isinstance(kind, Scale) else kind == "binary"
+    if kind is None and attempts:
+        kind, counts_wins = "binary", True
+    log = _usable(log, attempts, counts_wins)
+    tries = log.numbers(attempts) if attempts else np.ones(len(log))
+    outcomes = log.numbers("outcome") / tries
+    scale = kind if isinstance(kind, Scale) else choose_scale(outcomes, kind, lower_is_better)
+
+    codes, ids = log.labels("challenge")
+    challenges = codes.astype(np.int64)
+    if len(longest := max(ids, key=len)) > LONGEST_ID:
+        where = log.place(int(np.argmax(challenges == ids.index(longest))))
+        raise FlowbandError(f"{where}: a challenge's id has at most {LONGEST_ID} characters.")
+    skill_sets, skill_names, usual_sets = _skills(log, challenges, len(ids))
+    values, usual_values = _features(log, features, challenges, len(ids))
+    entries = (
+        Entry(name, place, skill_names[usual_sets[place]], tuple(usual_values[place].tolist()))
+        for place, name in enumerate(ids)
+    )
+    skills = sorted({name for names in skill_names for name in names})
+    typical = dict(zip(features, usual_values.mean(axis=0).tolist(), strict=True))
+    catalogue = Catalogue(entries, skills, typical)
+    columns = (challenges, skill_sets, skill_names, values, outcomes, tries, _pauses(log))
+    return Plays(catalogue, scale, log.starts, *columns, log.notes)
+
+
+def _usable(log: Log, attempts: str | None, counts_wins: bool) -> Log:
+    def without(rows: NDArray[np.bool_], reason: str) -> Log:
+        return log.leave_out(rows, reason) if rows.any() else log
+
+    log = without(log.labels("challenge").codes < 0, "no challenge")
+    log = without(~(np.abs(log.numbers("outcome")) <= LARGEST_NUMBER), "no outcome")
+    if attempts:
+        log = without(np.isnan(log.numbers(attempts)), "no count of attempts")
+    if attempts or counts_wins:
+        wins = log.numbers("outcome")
+        tries = log.numbers(attempts) if attempts else np.ones(len(log))
+        faults = {
+            "with no attempts": tries < 1,
+            "with more wins than attempts": (wins > tries) & counts_wins,
+            "with fewer than no wins": (wins < 0) & counts_wins,
+            f"with over {MOST_ATTEMPTS:g} attempts": tries > MOST_ATTEMPTS,
+        }
+        named = ", ".join(f"{rows.sum():,} {why}" for why, rows in faults.items() if rows.any())
+        log = without(np.any([*faults.values()], axis=0), f"impossible ({named})")
+    if not len(log):
+        raise FlowbandError(" ".join([f"{log.name}: has no plays to use.", *log.notes]))
+    return log
+
+
+def _skills(log: Log, challenges: Codes, count: int) -> tuple[Codes, list[tuple[str, ...]], Codes]:
+    """Each row's set of skills, the sets, and each challenge's commonest. Set 0 is empty."""
+    usual = np.zeros(count, np.int64)
+    if not log.has("skill"):
+        return np.zeros(len(log), np.int64), [()], usual
+    codes, labels = log.labels("skill")
+    places: dict[tuple[str, ...], int] = {(): 0}
+    by_label = [places.setdefault(split_skills(label), len(places)) for label in labels]
+    sets = np.array([*by_label, 0])[codes]
+    pairs, counts = np.unique((challenges * len(places) + sets)[sets > 0], return_counts=True)
+    pairs = pairs[np.argsort(counts, kind="stable")]
+    usual[pairs // len(places)] = pairs % len(places)
+    return np.where(sets > 0, sets, usual[challenges]), list(places), usual
+
+
+def _features(log: Log, names: list[str], challenges: Codes, count: int) -> tuple[Array, Array]:
+    """Each row's features, and each challenge's mean, which fills the gaps."""
+    values, usual = np.empty((len(log), len(names))), np.empty((count, len(names)))
+    for column, name in enumerate(names):
+        numbers = log.numbers(name)
+        given = np.abs(numbers) <= LARGEST_NUMBER
+        if not given.any():
+            raise FlowbandError(f"{log.name}: the feature {name!r} has no values.")
+        # Summing differences from one of its own values keeps a constant feature exact.
+        one = np.full(count, numbers[given].mean())
+        one[challenges[given]] = numbers[given]
+        sums = np.bincount(challenges, np.where(given, numbers - one[challenges], 0), count)
+        usual[:, column] = one + sums / np.maximum(np.bincount(challenges, given, count), 1)
+        values[:, column] = np.where(given, numbers, usual[challenges, column])
+    return values, usual
+
+
+def _pauses(log: Log) -> Array:
+    if log.times is None:
+        return np.zeros(len(log))
+    pauses = np.diff(log.times, prepend=np.nan)
+    pauses[log.starts[:-1]] = 0
+    return np.fmax(pauses, 0.0)

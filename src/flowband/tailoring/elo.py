@@ -1,0 +1,130 @@
+"""Elo ratings with a shrinking K (Pelánek, 2016): the simple rival, and the baseline of reports.
+
+    predictor = rating of the player + mean rating in the challenge's skills - difficulty
+    rating   += K / (1 + shrink * plays) * (outcome - expected)
+
+Difficulties are learned in the fit, and then stay fixed.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from flowband.core.kernels import Floats, Ints, kernel
+from flowband.core.outcomes import Z90
+from flowband.tailoring.broadcast import broadcast
+from flowband.tailoring.catalogue import Catalogue, Entry
+from flowband.tailoring.engine import Forecast, Survey, finite
+from flowband.tailoring.scale import Scale, respond, restore_forecast, standardise
+
+
+class EloRates(NamedTuple):
+    """K for the player and for each skill; `spread` and `scatter` serve the intervals alone."""
+
+    player: float
+    skill: float
+    shrink: float
+    spread: float = 1.0
+    scatter: float = 1.0
+
+
+@kernel
+def elo_rating(ratings: Floats, slots: Ints, count: int) -> float:
+    """The rating that meets a challenge. Each rating is followed by its count of plays.
+
+    The player's own is first, and the first `count` of `slots` say where the skills' are.
+    """
+    rating = ratings[0]
+    for i in range(count):
+        rating += ratings[slots[i]] / count
+    return rating
+
+
+@kernel
+def elo_learn(rates: EloRates, ratings: Floats, slots: Ints, count: int, surprise: float) -> None:
+    """Move the ratings by how far a standard outcome lay above what was expected."""
+    surprise = min(max(surprise, -4.0), 4.0)
+    ratings[0] += rates.player / (1.0 + rates.shrink * ratings[1]) * surprise
+    ratings[1] += 1.0
+    for i in range(count):
+        at = slots[i]
+        ratings[at] += rates.skill / (1.0 + rates.shrink * ratings[at + 1]) * surprise
+        ratings[at + 1] += 1.0
+
+
+@kernel
+def elo_forecast(
+    rates: EloRates, scale: Scale, predictor: float, plays: float
+) -> tuple[float, float, float, float]:
+    """Mean, low, high and spread. Elo keeps no variance, so the interval narrows as K does."""
+    if scale.logarithmic:
+        predictor = predictor + 0.5 * scale.unit * rates.scatter
+    reach = Z90 * rates.spread / math.sqrt(1.0 + rates.shrink * plays)
+    worse = respond(scale, predictor - reach)
+    better = respond(scale, predictor + reach)
+    return restore_forecast(scale, respond(scale, predictor), worse, better, rates.scatter)
+
+
+class EloEngine:
+    """`difficulties` has one for each known challenge, and then one for any other."""
+
+    method: ClassVar[str] = "elo"
+
+    def __init__(
+        self, catalogue: Catalogue, scale: Scale, rates: EloRates, difficulties: Sequence[float]
+    ) -> None:
+        self.catalogue, self.scale, self.rates = catalogue, scale, rates
+        self.difficulties = finite(difficulties, len(catalogue.entries) + 1)
+
+    def start(self, standing: float = 0.0) -> list[float]:
+        return [standing * self.rates.spread, 0.0] + [0.0, 0.0] * len(self.catalogue.skills)
+
+    def forecast(self, state: list[float], entry: Entry, pause: float) -> Forecast:
+        predictor = self._predictor(state, entry, self._slots(entry))
+        return Forecast(*elo_forecast(self.rates, self.scale, predictor, state[1]))
+
+    def observe(
+        self, state: list[float], entry: Entry, outcome: float, attempts: float, pause: float
+    ) -> None:
+        slots = self._slots(entry)
+        expected = respond(self.scale, self._predictor(state, entry, slots))
+        elo_learn(self.rates, state, slots, len(slots), standardise(self.scale, outcome) - expected)
+
+    def gather(self, entries: Sequence[Entry]) -> Any:
+        groups: dict[tuple[int, ...], int] = {}
+        group = [groups.setdefault((*self._slots(entry),), len(groups)) for entry in entries]
+        difficulties = [self.difficulties[entry.place] for entry in entries]
+        return [list(slots) for slots in groups], np.array(group), np.array(difficulties)
+
+    def survey(self, state: list[float], pool: Any, pause: float) -> Survey:
+        groups, group, difficulties = pool
+        ratings = np.array([elo_rating(state, slots, len(slots)) for slots in groups])
+        predictors, plays = ratings[group] - difficulties, state[1]
+        forecast = broadcast(elo_forecast)
+        return lambda which, _: forecast(self.rates, self.scale, predictors[which], plays)
+
+    def pack(self, state: list[float]) -> list[float]:
+        return state
+
+    def unpack(self, packed: Any) -> list[float]:
+        state = finite(packed, 2 + 2 * len(self.catalogue.skills))
+        if min(state[1::2]) < 0:
+            raise ValueError("a count of plays is negative")
+        return state
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"rates": self.rates._asdict(), "difficulties": self.difficulties}
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any], catalogue: Catalogue, scale: Scale) -> Self:
+        rates = EloRates(*finite(body["rates"][name] for name in EloRates._fields))
+        return cls(catalogue, scale, rates, body["difficulties"])
+
+    def _slots(self, entry: Entry) -> list[int]:
+        known = self.catalogue.skills
+        return [2 + 2 * known[skill] for skill in entry.skills if skill in known]
+
+    def _predictor(self, state: list[float], entry: Entry, slots: list[int]) -> float:
+        return elo_rating(state, slots, len(slots)) - self.difficulties[entry.place]

@@ -1,0 +1,93 @@
+"""A fitted skill model: what a population's plays say about challenges, practice and players."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+from flowband.core import documents
+from flowband.core.errors import FlowbandError, unknown_name
+from flowband.core.files import PathLike, read_text, write_text
+from flowband.core.values import as_number
+from flowband.tailoring.catalogue import Catalogue
+from flowband.tailoring.engine import Engine, finite
+from flowband.tailoring.outlook import Pool, pool_entries
+from flowband.tailoring.player import Player
+from flowband.tailoring.scale import Scale
+
+KIND, FORMAT = "skill model", 1
+ENGINES = {
+    "filter": ("flowband.tailoring.filter.engine", "FilterEngine"),
+    "cp": ("flowband.tailoring.cp", "CpEngine"),
+    "elo": ("flowband.tailoring.elo", "EloEngine"),
+}
+
+
+class SkillModel:
+    """Shared by all players, and never changed by them. Make one with `fit_skill`, or `load` it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.method = engine.method
+        self.scale = engine.scale
+        self.challenges = tuple(engine.catalogue.entries)
+        self.skills = tuple(engine.catalogue.skills)
+        self.features = tuple(engine.catalogue.features)
+
+    def __repr__(self) -> str:
+        return f"<SkillModel: {self.method}, {self.scale.kind}, {len(self.challenges)} challenges>"
+
+    def player(self, saved: str | None = None) -> Player:
+        """A new player, or the one whose `save()` gave `saved`, under this model or another."""
+        return Player(self) if saved is None else Player.resume(self, saved)
+
+    def player_at(self, percentile: float) -> Player:
+        """A new player who is believed to be better than this share of the others."""
+        from statistics import NormalDist
+
+        if not 0 < as_number(percentile, "percentile") < 1:
+            raise FlowbandError(f"percentile must lie between 0 and 1, not {percentile}.")
+        return Player(self, NormalDist().inv_cdf(percentile))
+
+    def pool(self, challenges: Iterable[object] | None = None) -> Pool:
+        """Challenges made ready for `Player.outlook`; by default, all."""
+        if challenges is None:
+            return self._whole_pool
+        catalogue = self.engine.catalogue
+        entries = pool_entries(catalogue, challenges)
+        if all(entry == catalogue.entries.get(entry.id) for entry in entries):
+            return self._whole_pool.part([entry.place for entry in entries])
+        return Pool.of(self.engine, entries)
+
+    @cached_property
+    def _whole_pool(self) -> Pool:
+        return Pool.of(self.engine, list(self.engine.catalogue.entries.values()))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for equal models. A saved belief means something only under its own model."""
+        return documents.fingerprint(self.to_dict())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "scale": self.scale._asdict(),
+            "catalogue": self.engine.catalogue.to_dict(),
+            "engine": self.engine.to_dict(),
+        }
+
+    def save(self, path: PathLike) -> None:
+        write_text(path, documents.seal(KIND, FORMAT, self.to_dict()))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "SkillModel":
+        text = read_text(path, documents.LARGEST_MODEL)
+        with documents.unseal(text, KIND, FORMAT, str(path)) as body:
+            if body["method"] not in ENGINES:
+                raise unknown_name("method", body["method"], ENGINES, str(path))
+            module, name = ENGINES[body["method"]]
+            fields = [body["scale"][field] for field in Scale._fields]
+            scale = Scale._make([*map(bool, fields[:3]), *finite(fields[3:])])
+            catalogue = Catalogue.from_dict(body["catalogue"])
+            engine = getattr(import_module(module), name)
+            return cls(engine.from_dict(body["engine"], catalogue, scale))
