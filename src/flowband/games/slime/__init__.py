@@ -1,0 +1,1 @@
+"""Jelly Volley: slime volleyball, first to five points."""

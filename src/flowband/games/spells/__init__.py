@@ -1,0 +1,1 @@
+"""The Eightfold Road: a turn-based spell battle, along a planned quest."""

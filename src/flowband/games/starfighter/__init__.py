@@ -1,0 +1,1 @@
+"""Cinder Run: a side-on space shooter with seven knobs."""
