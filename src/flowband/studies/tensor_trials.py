@@ -1,0 +1,114 @@
+"""The held-out trials of the tensor study: who predicts what, and how it is scored."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowband.fitting.cp_cells import Cells, merge_repeats
+from flowband.tailoring.engine import Array
+from flowband.tensor import fit_cp
+
+FOLDS = 10
+_RESTARTS = 2
+"""The study makes hundreds of fits and pools them, so each may be less thorough."""
+
+Indices = NDArray[np.int64]
+Predictor = Callable[[Cells, Indices], Array]
+
+
+@dataclass(frozen=True)
+class Explained:
+    """Percent variance explained in held-out cells, by both of its meanings.
+
+    `about_zero` sets the squared errors against the squared values, and is high for any model when
+    the values lie far from zero. `about_mean` sets them against the squared deviations from the
+    mean, and is the stricter. Each is NaN where its denominator is zero.
+    """
+
+    about_zero: float
+    about_mean: float
+
+
+class Split(NamedTuple):
+    shown: Cells
+    hidden: Cells
+
+
+def explained(splits: Iterable[Split], predictor: Predictor) -> Explained:
+    """The score over all the splits' hidden cells together."""
+    usable = [split for split in splits if len(split.shown.values) and len(split.hidden.values)]
+    if not usable:
+        return Explained(np.nan, np.nan)
+    truth = np.concatenate([hidden.values for _, hidden in usable])
+    guesses = np.concatenate([predictor(shown, hidden.indices) for shown, hidden in usable])
+    size = np.abs(truth).max() or 1.0
+    truth, guesses = truth / size, guesses / size
+    missed = float(np.square(truth - guesses).mean())
+    totals = (float(np.square(truth).mean()), float(truth.var()))
+    return Explained(*(100 * (1 - missed / total) if total > 1e-24 else np.nan for total in totals))
+
+
+def overall_mean(shown: Cells, wanted: Indices) -> Array:
+    return np.full(len(wanted), shown.values.mean())
+
+
+@dataclass(frozen=True)
+class Factorisations:
+    """The paper's three models. Each predicts cells of the tensor from others."""
+
+    components: int
+    shrink: bool
+    seed: int
+
+    def tensor(self, shown: Cells, wanted: Indices) -> Array:
+        cp = fit_cp(*shown, self.components, self.seed, restarts=_RESTARTS, shrink=self.shrink)
+        return cp.predict(wanted)
+
+    def unfolded(self, shown: Cells, wanted: Indices) -> Array:
+        """A matrix with a column for each pair of skill and time."""
+        players, items, steps = shown.shape
+        unfold = np.array([[1, 0], [0, steps], [0, 1]])
+        matrix = Cells(shown.indices @ unfold, shown.values, (players, items * steps))
+        return self.tensor(matrix, wanted @ unfold)
+
+    def time_averaged(self, shown: Cells, wanted: Indices) -> Array:
+        return self.tensor(over_time(shown), wanted[:, :2])
+
+
+def over_time(cells: Cells) -> Cells:
+    """The matrix of each player's mean in each skill."""
+    matrix = Cells(cells.indices[:, :2], cells.values, cells.shape[:2])
+    return merge_repeats(matrix, np.ones(len(cells.values)))
+
+
+def part(cells: Cells, mask: NDArray[np.bool_]) -> Cells:
+    return Cells(cells.indices[mask], cells.values[mask], cells.shape)
+
+
+def folds(cells: Cells, rng: np.random.Generator) -> Iterator[Split]:
+    """Each tenth of the cells, hidden in turn."""
+    fold = rng.permutation(len(cells.values)) % FOLDS
+    for each in range(FOLDS):
+        yield Split(part(cells, fold != each), part(cells, fold == each))
+
+
+def share_of_data(cells: Cells, percent: int, rng: np.random.Generator) -> Split:
+    """So much of the cells shown, and the rest hidden."""
+    shown = rng.permutation(len(cells.values)) < len(cells.values) * percent / 100
+    return Split(part(cells, shown), part(cells, ~shown))
+
+
+def hidden_future(cells: Cells, steps: int, rng: np.random.Generator) -> Split:
+    """A tenth of the players, drawn at random, show only their first steps."""
+    targets = rng.permutation(cells.shape[0]) % FOLDS == 0
+    hidden = targets[cells.indices[:, 0]] & (cells.indices[:, 2] >= steps)
+    return Split(part(cells, ~hidden), part(cells, hidden))
+
+
+def some_players(cells: Cells, players: int, rng: np.random.Generator) -> Split:
+    """So many players drawn at random, with a tenth of their cells hidden."""
+    drawn = rng.permutation(cells.shape[0]) < players
+    return next(folds(part(cells, drawn[cells.indices[:, 0]]), rng))

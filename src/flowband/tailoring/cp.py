@@ -1,0 +1,197 @@
+"""Zook and Riedl's model (2012), made ready for a game.
+
+    outcome = offset of the challenge + sum of player[r] * skill[r] * time[step, r]
+
+The skill and time factors are fixed by the fit. A player's own factor is folded in, play by play,
+as a belief that starts from the population's.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from flowband.core.belief import absorb, project, span, weigh
+from flowband.core.kernels import Floats, kernel
+from flowband.core.outcomes import Z90, real_evidence
+from flowband.tailoring.broadcast import broadcast
+from flowband.tailoring.catalogue import Catalogue, Entry
+from flowband.tailoring.engine import Ahead, Array, Forecast, Survey, finite
+from flowband.tailoring.scale import Scale, restore_forecast, standardise
+
+MARGIN = 0.02
+"""The model is linear, so a forecast share is kept this far from 0 and 1."""
+MOST_WEIGHT = 1000.0
+TAILS = 8.0
+
+
+class CpTime(NamedTuple):
+    """The time factor: `rank` numbers for each step of `period` plays. The last step holds."""
+
+    rank: int
+    period: int
+    factor: Floats
+
+
+class CpFactors(NamedTuple):
+    """What the fit learned. Tables are flat, with `rank` numbers to a row.
+
+    `loadings` has a row for each skill (for each challenge, where the model has no skills), and
+    `offsets` a number for each challenge; both end with one for anything unseen. `times` goes on
+    past the `fitted_steps`. `prior` is a new player's belief, and `stronger` what to add to its
+    mean for a player one standard deviation better.
+    """
+
+    period: int
+    fitted_steps: int
+    noise: float
+    scatter: float
+    loadings: list[float]
+    times: list[float]
+    offsets: list[float]
+    prior: list[float]
+    stronger: list[float]
+
+
+@kernel
+def cp_predictor(
+    time: CpTime, state: Floats, loadings: Floats, plays: int, line: Floats, gain: Floats
+) -> tuple[float, float]:
+    """The mean and variance of the player's result after so many plays, before the offset."""
+    step = min(plays // time.period, len(time.factor) // time.rank - 1)
+    for r in range(time.rank):
+        line[r] = loadings[r] * time.factor[step * time.rank + r]
+    mean, variance = project(state, 0, time.rank, line, gain)
+    return mean, max(variance, 0.0)
+
+
+@kernel
+def cp_forecast(
+    scale: Scale, mean: float, variance: float, scatter: float
+) -> tuple[float, float, float, float]:
+    """Mean, low, high and spread, in the game's units."""
+    reach = Z90 * math.sqrt(variance)
+    if scale.bounded:
+        mean = min(max(mean, MARGIN), 1.0 - MARGIN)
+    return restore_forecast(scale, mean, mean - reach, mean + reach, scatter)
+
+
+@kernel
+def cp_learn(
+    scale: Scale,
+    state: Floats,
+    rank: int,
+    gain: Floats,
+    residual: float,
+    variance: float,
+    noise: float,
+) -> None:
+    """Fold in one result, along the line that `cp_predictor` last saw."""
+    score, information = residual / noise, 1.0 / noise
+    if not scale.bounded:
+        score, information = real_evidence(residual, noise, variance, TAILS)
+    step, shrink = weigh(score, information, variance)
+    absorb(state, 0, rank, gain, step, shrink)
+
+
+class CpEngine:
+    """A player's state is their belief, and then their count of plays."""
+
+    method: ClassVar[str] = "cp"
+
+    def __init__(self, catalogue: Catalogue, scale: Scale, factors: CpFactors) -> None:
+        self.catalogue, self.scale, self.factors = catalogue, scale, factors
+        self.rank = len(factors.stronger)
+        self.items = tuple(catalogue.skills or catalogue.entries)
+        self.loadings = np.reshape(factors.loadings, (len(self.items) + 1, self.rank))
+        self.times = np.reshape(factors.times, (-1, self.rank))
+        self._rows: list[list[float]] = self.loadings.tolist()
+        self._time = CpTime(self.rank, factors.period, factors.times)
+
+    def start(self, standing: float = 0.0) -> list[float]:
+        state = [*self.factors.prior, 0.0]
+        for r, gain in enumerate(self.factors.stronger):
+            state[r] += standing * gain
+        return state
+
+    def forecast(self, state: list[float], entry: Entry, pause: float) -> Forecast:
+        mean, variance = self._predictor(state, entry, [0.0] * self.rank)
+        return Forecast(*cp_forecast(self.scale, mean, variance, self.factors.scatter))
+
+    def observe(
+        self, state: list[float], entry: Entry, outcome: float, attempts: float, pause: float
+    ) -> None:
+        gain = [0.0] * self.rank
+        mean, variance = self._predictor(state, entry, gain)
+        residual = standardise(self.scale, outcome) - mean
+        noise = self.factors.noise / min(attempts, MOST_WEIGHT)
+        cp_learn(self.scale, state, self.rank, gain, residual, variance, noise)
+        state[-1] += 1.0
+
+    def gather(self, entries: Sequence[Entry]) -> tuple[Array, Array]:
+        loadings = np.array([self._loadings(entry) for entry in entries])
+        return loadings.T, np.array([self.factors.offsets[entry.place] for entry in entries])
+
+    def survey(self, state: list[float], pool: tuple[Array, Array], pause: float) -> Survey:
+        loadings, offsets = pool
+        belief, time = list(state), self._time._replace(factor=self.times.ravel())
+
+        def forecasts(which: Any, ahead: Ahead) -> Any:
+            plays = np.asarray(belief[-1] + ahead.step).astype(np.int64)
+            line, gain = [0.0] * self.rank, [0.0] * self.rank
+            mean, variance = broadcast(cp_predictor)(
+                time, belief, loadings[:, which], plays, line, gain
+            )
+            mean += offsets[which]
+            return broadcast(cp_forecast)(self.scale, mean, variance, self.factors.scatter)
+
+        return forecasts
+
+    def pack(self, state: list[float]) -> list[float]:
+        return state
+
+    def unpack(self, packed: Any) -> list[float]:
+        state = finite(packed, span(self.rank) + 1)
+        if not 0 <= state[-1] < 2**53:
+            raise ValueError("the count of plays is out of range")
+        return state
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.factors._asdict()
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any], catalogue: Catalogue, scale: Scale) -> Self:
+        stronger = finite(body["stronger"])
+        noise, scatter = finite([body["noise"], body["scatter"]])
+        factors = CpFactors(
+            int(body["period"]),
+            int(body["fitted_steps"]),
+            noise,
+            scatter,
+            finite(body["loadings"]),
+            finite(body["times"]),
+            finite(body["offsets"], len(catalogue.entries) + 1),
+            finite(body["prior"], span(len(stronger))),
+            stronger,
+        )
+        if min(*factors[:4], len(factors.times)) <= 0:
+            raise ValueError("a count or a variance is not positive")
+        return cls(catalogue, scale, factors)
+
+    def _loadings(self, entry: Entry) -> list[float]:
+        """The challenge's row, or the mean of its skills' rows."""
+        skills = self.catalogue.skills
+        if not skills:
+            return self._rows[entry.place]
+        rows = [self._rows[skills.get(skill, -1)] for skill in entry.skills] or [self._rows[-1]]
+        if len(rows) == 1:
+            return rows[0]
+        return [sum(column) / len(rows) for column in zip(*rows, strict=True)]
+
+    def _predictor(
+        self, state: list[float], entry: Entry, gain: list[float]
+    ) -> tuple[float, float]:
+        loadings, line = self._loadings(entry), [0.0] * self.rank
+        mean, variance = cp_predictor(self._time, state, loadings, int(state[-1]), line, gain)
+        return mean + self.factors.offsets[entry.place], variance
