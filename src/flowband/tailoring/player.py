@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from flowband.core import documents
+from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError
 from flowband.core.values import Moment, as_id, as_number, as_seconds
 from flowband.tailoring.catalogue import Entry, SkillNames
@@ -13,6 +15,7 @@ from flowband.tailoring.outlook import Outlook, Pool
 
 if TYPE_CHECKING:
     from flowband.tailoring.model import SkillModel
+    from flowband.tailoring.planning import Plan, PlanOptions
 
 KIND, FORMAT = "player", 1
 PLAYS_KEPT = 1000
@@ -93,6 +96,38 @@ class Player:
         if now is not None and (self._last_seen is None or now > self._last_seen):
             self._last_seen = now
         return True
+
+    def next(
+        self,
+        target: float | Curve,
+        among: Iterable[object] | None = None,
+        *,
+        progress: float = 0.0,
+        variety: float = 0.0,
+        seed: int = 0,
+        at: Moment | None = None,
+    ) -> str:
+        """The challenge whose forecast is nearest the target, or a curve's value at `progress`.
+
+        With `variety`, it is a seeded draw among those that miss by at most that much more.
+        """
+        from flowband.tailoring.planning.choice import choose_next
+
+        foresight = partial(self.outlook, at=at)
+        return choose_next(foresight, target, among, progress, variety, seed, self.observations)
+
+    def plan(
+        self,
+        curve: object = None,
+        length: int | None = None,
+        *,
+        at: Moment | None = None,
+        **options: "Unpack[PlanOptions]",
+    ) -> "Plan":
+        """A sequence of challenges that follows a curve, allowing for what each will teach."""
+        from flowband.tailoring.planning import make_plan
+
+        return make_plan(partial(self.outlook, at=at), curve, length, **options)
 
     def outlook(
         self, challenges: Iterable[object] | None = None, at: Moment | None = None

@@ -1,0 +1,98 @@
+"""The two ways to give a plan its story.
+
+Pipelined: the challenges are settled first, and events fill the gaps. Parallel: one search picks
+challenges and events together, and may accept a worse fit for a tighter story.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from flowband.core.errors import FlowbandError
+from flowband.tailoring.planning.request import Request
+from flowband.tailoring.planning.sweep import Costs
+from flowband.tailoring.pool import Indices, Pool
+from flowband.tailoring.story import Domain, Story
+from flowband.tailoring.story.beats import write
+from flowband.tailoring.story.domain import SKILL
+from flowband.tailoring.story.teller import Draft, Teller
+from flowband.tailoring.story.world import world_of
+
+STORY_UNIT = 0.02
+"""At a weight of one half, an event costs as much as a miss of this share of the outcomes' span."""
+
+NO_SKILL = "general skills"
+
+_PIPELINED_WIDTH = 6
+_PARALLEL_WIDTH = 16
+_LEAST_WEIGHT = 1e-6
+
+
+class Narrator:
+    """Tells one request's plans in one domain."""
+
+    def __init__(self, request: Request, domain: Domain) -> None:
+        problem, weight = request.problem, request.weight
+        self._problem = problem
+        self._fit = max(1 - weight, _LEAST_WEIGHT)
+        self._story = max(weight, _LEAST_WEIGHT) * STORY_UNIT * problem.scale
+        self._pool = Pool(
+            each if each.skill else replace(each, skill=problem.forecasts.skill(at) or NO_SKILL)
+            for at, each in enumerate(request.pool)
+        )
+        by_skill = any(SKILL in event.roles.values() for event in domain.events.values())
+        skills = (
+            tuple(dict.fromkeys(s for each in self._pool for s in each.skills)) if by_skill else ()
+        )
+        self._teller = Teller(world_of(domain, skills), self._pool, request.seed)
+        same = request.previous.story == domain.name
+        self._script = self._teller.script(request.previous.beats if same else [], problem.start)
+
+    def narrate(self, plan: Indices, parallel: bool) -> tuple[Indices, Story]:
+        """The story of `plan` or, in parallel, of any plan that does better with its story."""
+        length, script = len(plan), self._script
+        draft = self._teller.tell(
+            lambda plans: self._only(plans, plan), length, self._story, _PIPELINED_WIDTH, script
+        )
+        draft = draft._replace(cost=draft.cost + self._fit * self._problem.costs(plan[None])[0])
+        if parallel:
+            joint = self._teller.tell(self._any, length, self._story, _PARALLEL_WIDTH, script)
+            draft = min(draft, joint, key=lambda each: each.cost)
+        if draft.cost == np.inf:
+            raise self._untold(draft, plan, parallel)
+        challenges = [self._pool[place] for place in draft.plan]
+        story = write(self._teller.world, draft.told, challenges)
+        return np.array(draft.plan, dtype=np.intp), story
+
+    def total(self, fit: float, story: Story) -> float:
+        """Fit and story, weighed together."""
+        return self._fit * fit + self._story * story.cost
+
+    def _only(self, plans: Indices, plan: Indices) -> Costs:
+        prices = np.full((len(plans), len(self._pool)), np.inf)
+        prices[:, plan[plans.shape[1]]] = 0.0
+        return prices
+
+    def _any(self, plans: Indices) -> Costs:
+        problem = self._problem
+        if plans.shape[1] < problem.start:
+            return self._only(plans, problem.played)
+        memories = problem.book.memories(plans)
+        candidates, costs = problem.offers(plans, memories)
+        return np.where(
+            problem.book.allowed(plans, memories, candidates), self._fit * costs, np.inf
+        )
+
+    def _untold(self, draft: Draft, plan: Indices, parallel: bool) -> FlowbandError:
+        step = len(draft.plan)
+        if step < len(plan):
+            stuck = (
+                f"no events were found that lead to step {step + 1}, {self._pool[plan[step]].id!r}"
+            )
+        else:
+            stuck = "no ending was found that closes every thread and meets the goal"
+        other = "" if parallel else ', or use mode "parallel", which can choose other challenges'
+        return FlowbandError(
+            f"story {self._teller.world.domain.name!r}: {stuck}. "
+            f"Add events, raise longest_gap{other}."
+        )

@@ -1,0 +1,104 @@
+"""One planning problem: what each sequence of challenges costs this player.
+
+Plans here are whole, played steps first. Only the steps still to come cost anything.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from flowband.core.curves import Curve
+from flowband.tailoring.planning.forecasts import Forecasts, Values
+from flowband.tailoring.planning.rulebook import Futures, Hashes, Rulebook, salts
+from flowband.tailoring.planning.sweep import Costs
+from flowband.tailoring.pool import Indices
+
+TIE_BREAK = 1e-7
+"""Between plans that cost the same, prefer smaller misses and fewer repeats, by this little."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    forecasts: Forecasts
+    book: Rulebook
+    curve: Curve
+    played: Indices
+    previous: Indices
+    """The earlier plan's challenge at each step, or -1."""
+    change_cost: float
+    scale: float
+    """The span of outcomes, so that small amounts mean the same in any unit."""
+
+    @property
+    def start(self) -> int:
+        return len(self.played)
+
+    @cached_property
+    def targets(self) -> Values:
+        return self.curve.sample(self.book.length)
+
+    @cached_property
+    def everything(self) -> Indices:
+        """The whole pool, as one row of candidates."""
+        return np.arange(self.book.size)[None]
+
+    def costs(self, plans: Indices) -> Costs:
+        """The cost of each whole plan."""
+        ahead = plans[:, self.start :]
+        steps = np.arange(self.start, self.book.length)
+        total = self._price(self.forecasts.along(ahead), steps, ahead).sum(axis=1)
+        repeats = (np.diff(np.sort(plans, axis=1)) == 0).sum(axis=1) - self._repeats_played
+        return np.asarray(total + repeats * self._repeat_cost)
+
+    def miss(self, plan: Indices) -> float:
+        """The cost of one plan's misses alone."""
+        expected = self.forecasts.along(plan[None, self.start :])[0]
+        return float(self.curve.cost(expected - self.targets[self.start :]).sum())
+
+    def changed(self, plan: Indices) -> Indices:
+        """The steps to come that differ from the earlier plan."""
+        differs = (self.previous >= 0) & (plan != self.previous)
+        return np.flatnonzero(differs[self.start :]) + self.start
+
+    def offers(self, plans: Indices, memories: Indices) -> tuple[Indices, Costs]:
+        """The cost of each challenge as the next step of each unfinished plan."""
+        expected = self.forecasts.following(plans[:, self.start :])
+        costs = self._price(expected, plans.shape[1], self.everything)
+        costs[np.arange(len(plans))[:, None], plans] += self._repeat_cost
+        return self.everything, costs
+
+    def alternatives(self, plan: Indices) -> Costs:
+        """The cost of each challenge in place of each step to come, later steps aside."""
+        steps = np.arange(self.start, self.book.length)[:, None]
+        return self._price(self.forecasts.instead(plan[self.start :]), steps, self.everything)
+
+    def keys(self, plans: Indices, memories: Indices) -> Hashes:
+        """Forecasts depend on what was practised and not on its order."""
+        practised = self._salts[plans].sum(axis=1, dtype=np.uint64)
+        keys: Hashes = practised + self._futures.keys(plans, memories)
+        return keys
+
+    def _price(self, expected: Values, steps: Indices | int, picks: Indices) -> Costs:
+        misses = expected - self.targets[steps]
+        costs: Costs = self.curve.cost(misses) + TIE_BREAK * np.abs(misses)
+        before = self.previous[steps]
+        if self.change_cost and np.any(before >= 0):
+            costs += self.change_cost * ((before >= 0) & (picks != before))
+        return costs
+
+    @property
+    def _repeat_cost(self) -> float:
+        return TIE_BREAK * self.scale
+
+    @cached_property
+    def _repeats_played(self) -> int:
+        return self.start - len(set(self.played.tolist()))
+
+    @cached_property
+    def _salts(self) -> Hashes:
+        return salts(np.random.default_rng(1), self.book.size)
+
+    @cached_property
+    def _futures(self) -> Futures:
+        return Futures(self.book)

@@ -1,0 +1,75 @@
+"""Finds the cheapest plan that the budget allows, and says whether it is the cheapest of all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from flowband.tailoring.planning.conflicts import Verdict, decide
+from flowband.tailoring.planning.polish import Scored, polish
+from flowband.tailoring.planning.problem import TIE_BREAK, Problem
+from flowband.tailoring.planning.sweep import sweep
+from flowband.tailoring.pool import Indices
+
+DEFAULT_BUDGET = 1_000_000
+LARGEST_BUDGET = 200_000_000
+
+_BEAM_SHARE = 0.25
+_POLISH_SHARE = 0.5
+_LEAST_BREADTH = 32
+"""Looking at a plan costs about as much as this many forecasts, however small the pool."""
+_LARGEST_TABLE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Found:
+    plan: Indices
+    exact: bool
+    trouble: Verdict | None = None
+    """Why the plan breaks rules, if it does."""
+
+
+def search(problem: Problem, budget: int, seed: int) -> Found:
+    """A beam search, then small changes, then a try at proving that nothing is cheaper."""
+    book = problem.book
+    ahead = book.length - problem.start
+    if not ahead:
+        return Found(problem.played, exact=True)
+    breadth = max(book.size * problem.forecasts.breadth, _LEAST_BREADTH)
+    widest = max(_LARGEST_TABLE // breadth, 1)
+    swept = sweep(problem, int(np.clip(budget * _BEAM_SHARE / (ahead * breadth), 1, widest)))
+    if swept.complete and len(swept.plan) == book.length:
+        return Found(swept.plan, exact=True)
+
+    rng, share = np.random.default_rng(seed), int(budget * _POLISH_SHARE)
+    starts = [swept.plan, *_unchanged(problem)]
+    best = min(Scored.of(problem, _completed(problem, each)) for each in starts)
+    best = polish(problem, best, share, rng)
+    if best.breaches:
+        verdict = decide(book, problem.played)
+        if verdict.witness is None:
+            return Found(best.plan, exact=False, trouble=verdict)
+        best = polish(problem, Scored.of(problem, verdict.witness), share, rng)
+
+    if best.cost <= 2 * TIE_BREAK * problem.scale * ahead:
+        return Found(best.plan, exact=True)
+    proof = sweep(problem, widest, bound=best.cost, room=budget / breadth)
+    cheaper = len(proof.plan) == book.length
+    return Found(proof.plan if cheaper else best.plan, exact=proof.complete)
+
+
+def _unchanged(problem: Problem) -> list[Indices]:
+    """The earlier plan, as far as it goes."""
+    ahead = problem.previous[problem.start :]
+    known = int(np.argmin(np.append(ahead >= 0, False)))
+    return [np.concatenate([problem.played, ahead[:known]])] if known else []
+
+
+def _completed(problem: Problem, plan: Indices) -> Indices:
+    """A plan that met a dead end, carried on greedily within the rules wherever that can be."""
+    book = problem.book
+    while len(plan) < book.length:
+        memories = book.memories(plan[None])
+        candidates, costs = problem.offers(plan[None], memories)
+        barred = ~book.allowed(plan[None], memories, candidates)
+        plan = np.append(plan, np.lexsort((costs[0], barred[0]))[0])
+    return plan
