@@ -1,0 +1,65 @@
+"""A log's columns in the forms that the studies test."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from flowband.logs import Log
+from flowband.studies.inference.sample import Array, Column, run_starts
+
+NOT_GIVEN = "(not given)"
+_MOST_TRAIT_VALUES = 8
+_TRAIT_BANDS = 3
+
+
+def choice_column(log: Log, name: str) -> Column:
+    codes, names = log.labels(name)
+    return Column(codes, tuple(names))
+
+
+def trait_column(log: Log, name: str) -> Column:
+    """Text as it is. Numbers in their order or, where there are many, in three bands."""
+    if log.is_numeric(name):
+        return banded(log.numbers(name), _MOST_TRAIT_VALUES, _TRAIT_BANDS)
+    return choice_column(log, name)
+
+
+def banded(values: Array, most: int, bands: int) -> Column:
+    """Numbers as levels in their order or, past `most` values, in `bands` of like size."""
+    present = ~np.isnan(values)
+    distinct = lows = highs = np.unique(values[present])
+    if len(distinct) > most:
+        shares = np.arange(1, bands + 1) / bands
+        highs = np.unique(np.quantile(values[present], shares, method="inverted_cdf"))
+        lows = distinct[np.append(0, np.searchsorted(distinct, highs[:-1]) + 1)]
+    names = (
+        f"{low:.12g}" if low == high else f"{low:.6g} to {high:.6g}"
+        for low, high in zip(lows, highs, strict=True)
+    )
+    return Column(np.where(present, np.searchsorted(highs, values), -1), tuple(names))
+
+
+def first_given(owners: Array, column: Column) -> Column:
+    """One value for each player: the first that their rows give."""
+    starts = run_starts(owners)
+    rows = np.minimum.reduceat(np.where(column.present, np.arange(len(owners)), len(owners)), starts)
+    missing = np.nan if column.levels is None else -1
+    return Column(np.append(column.values, missing)[rows], column.levels)
+
+
+def player_numbers(log: Log) -> Array:
+    """For each row, its player's place in `log.players`."""
+    return np.repeat(np.arange(len(log.starts) - 1), np.diff(log.starts))
+
+
+def with_gaps_named(column: Column) -> Column:
+    """A choice whose missing values are a level, so that adjusting for it loses nobody."""
+    if not column.has_gaps:
+        return column
+    codes = np.where(column.present, column.values, column.width)
+    return Column(codes, (*column.names, NOT_GIVEN))
+
+
+def as_names(given: str | Iterable[str]) -> list[str]:
+    """One column's name or several, each once."""
+    return [given] if isinstance(given, str) else list(dict.fromkeys(given))

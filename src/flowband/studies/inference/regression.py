@@ -1,0 +1,214 @@
+"""Least squares in which each player counts once, with tests clustered by player."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg
+
+from flowband.core.errors import FlowbandError
+from flowband.studies.inference.results import Estimate, Test
+from flowband.studies.inference.sample import Array, Column, Sample
+from flowband.studies.inference.sandwich import Sandwich, sandwich
+
+MOST_COLUMNS = 3000
+_REPEATS = 1e-10
+"""A column that adds less than this share of itself to the earlier ones only repeats them."""
+_EXACT_PLAYERS = 500
+_EXACT_COLUMNS = 64
+_LARGEST_ARRAY = 20_000_000
+_MOST_JOINT = 12
+_PLAYERS_PER_CONTRAST = 4
+
+
+class Regression:
+    """`outcome` on an intercept and `terms`, over the rows that have them all.
+
+    A contrast has a number for the intercept, each numeric term and each level of each choice.
+    With `by_player` off, each row counts once; only values and sums of squares are then of use.
+    """
+
+    def __init__(
+        self, sample: Sample, outcome: str, terms: Sequence[str] = (), by_player: bool = True
+    ) -> None:
+        self.sample, self.outcome, self.terms = sample, outcome, tuple(terms)
+        self.rows = rows = sample.complete([outcome, *terms])
+        names = [None, *terms]
+        edges = np.cumsum([0, 1, *(sample.columns[name].width for name in terms)]).tolist()
+        if edges[-1] > MOST_COLUMNS:
+            raise FlowbandError(
+                f"{', '.join(terms)}: {edges[-1] - 1:,} choices and numbers in one test, and the "
+                f"limit is {MOST_COLUMNS:,}. Merge the rare choices."
+            )
+        self._places = {name: slice(*edges[i : i + 2]) for i, name in enumerate(names)}
+        self._gram = np.block([[rows.product(a, b, by_player) for b in names] for a in names])
+        self._kept, self._factor = _independent_columns(self._gram)
+        self._root = self._factor[self._kept]
+        moments = np.concatenate([rows.product(name, outcome, by_player)[:, 0] for name in names])
+        self._effects = linalg.solve_triangular(self._root, moments[self._kept], lower=True)
+        self.rank = len(self._kept)
+        squares = float(rows.product(outcome, outcome, by_player)[0, 0])
+        left = squares - float(self._effects @ self._effects)
+        self.unexplained = left if left > _REPEATS * squares else 0.0
+        self.total = squares - float(np.sum(self._effects[:1] ** 2))
+
+    def last_effects(self) -> Array:
+        """What the last term explains beyond the others, along each direction that it adds."""
+        effects: Array = self._effects[self._kept >= self._places[self.terms[-1]].start]
+        return effects
+
+    def along_last(self, amounts: Array) -> Array:
+        """A value for each row: these amounts of the directions of `last_effects`."""
+        point = np.concatenate([np.zeros(self.rank - len(amounts)), amounts])
+        values: Array = self._evaluate(point[:, None])[0]
+        return values
+
+    @cached_property
+    def residuals(self) -> Array:
+        """In units of the outcome's spread."""
+        if self.unexplained == 0:
+            return np.zeros(self.rows.count)
+        fitted = self._evaluate(self._effects[:, None])[0]
+        residuals: Array = self.rows.scaled(self.outcome).column.values - fitted
+        return residuals
+
+    def mean_at(self, levels: Mapping[str, int] | None = None) -> Array:
+        """The contrast for the mean at these levels, with other terms as they are over everyone."""
+        contrast: Array = self._gram[0] / max(self._gram[0, 0], 1)
+        for name, level in (levels or {}).items():
+            contrast[self._places[name]] = np.arange(self.sample.columns[name].width) == level
+        return contrast
+
+    def slope(self, name: str) -> Array:
+        """The contrast for one unit more of a numeric term."""
+        contrast = np.zeros(len(self._gram))
+        contrast[self._places[name]] = 1 / self.rows.scaled(name).spread
+        return contrast
+
+    def value(self, contrast: Array) -> float:
+        """A contrast in the outcome's units; NaN where the data cannot separate it."""
+        direction, outcome = self._directions(contrast[None, :]), self.rows.scaled(self.outcome)
+        if direction.shape[1] == 0:
+            return math.nan
+        return float(self._effects @ direction[:, 0] * outcome.spread + contrast[0] * outcome.centre)
+
+    def estimate(self, contrast: Array, alpha: float) -> Estimate:
+        if math.isnan(value := self.value(contrast)):
+            return Estimate()
+        direction = self._directions(contrast[None, :])
+        length = float(np.linalg.norm(direction))
+        spread = self._sandwich(direction / length)
+        error = math.sqrt(spread.covariance[0, 0]) * length * self.rows.scaled(self.outcome).spread
+        return Estimate.of(value, error, spread.freedom, alpha)
+
+    def covariance(self, contrasts: Array) -> Array:
+        """Of independent contrasts that each have an estimate, in units of the outcome's spread."""
+        loadings, mix = np.linalg.qr(self._directions(contrasts))
+        covariance: Array = mix.T @ self._sandwich(loadings).covariance @ mix
+        return covariance
+
+    def test_last(self) -> Test:
+        """Whether the last term explains anything beyond the others."""
+        name, size = self.terms[-1], len(self.last_effects())
+        players = self.rows.players
+        if size == 0 or self.total == 0:
+            return Test()
+        most = min(_MOST_JOINT, players / _PLAYERS_PER_CONTRAST, (_LARGEST_ARRAY / players) ** 0.5)
+        if size > max(most, 4):
+            return self._test_on_halves(name)
+        columns = np.eye(len(self._gram))[self._places[name]]
+        return self.test(columns[self._shared_levels(name)])
+
+    def test(self, contrasts: Array) -> Test:
+        """Whether these contrasts, or those combinations that can be estimated, are all 0."""
+        directions = self._directions(contrasts)
+        if directions.shape[1] == 0:
+            return Test()
+        loadings = linalg.orth(directions)
+        size, spread = loadings.shape[1], self._sandwich(loadings)
+        if math.isnan(spread.freedom):
+            return Test()
+        effects = self._effects @ loadings
+        wald = float(effects @ np.linalg.pinv(spread.covariance) @ effects)
+        if self.unexplained == 0:
+            wald = math.inf if effects @ effects > _REPEATS * self.total else math.nan
+        df_error = spread.freedom - size + 1
+        return Test.of_f(wald * df_error / (spread.freedom * size), size, df_error)
+
+    def _test_on_halves(self, name: str) -> Test:
+        """For more levels than the players can test at once: do the levels' effects, learnt from
+        every other player, hold for the rest?"""
+        needed = {each: self.rows.raw(each) for each in (self.outcome, *self.terms)}
+        sample = Sample(self.rows.owners, needed)
+        learning = np.repeat(np.arange(self.rows.players) % 2 == 0, self.rows.sizes)
+        learnt = Regression(sample.keep(learning), self.outcome, self.terms[:-1])
+        codes, width = needed[name].values, needed[name].width
+        weights = learnt.rows.weights
+        sums = np.bincount(codes[learning], weights * learnt.residuals, width)
+        # One row's weight of doubt draws a level that was seldom seen towards no effect.
+        effects = sums / (np.bincount(codes[learning], weights, width) + weights.mean())
+        rest = sample.adding({name: Column(effects[codes])}).keep(~learning)
+        return Regression(rest, self.outcome, self.terms).test_last()
+
+    def _shared_levels(self, name: str) -> Array:
+        """The levels that two or more players met. One player's level is adjusted for, untested."""
+        column = self.rows.scaled(name).column
+        if column.levels is None:
+            return np.array([True])
+        first, last = np.zeros((2, column.width), dtype=self.rows.owners.dtype)
+        first[column.values[::-1]] = self.rows.owners[::-1]
+        last[column.values] = self.rows.owners
+        shared: Array = first != last
+        return shared
+
+    def _directions(self, contrasts: Array) -> Array:
+        """The contrasts, as columns in the orthonormal basis of the fit.
+
+        Where some are not estimable, gives those combinations of them that are.
+        """
+        directions: Array = linalg.solve_triangular(self._root, contrasts.T[self._kept], lower=True)
+        if directions.size == 0:
+            return directions[:, :0]
+        missed = contrasts.T - self._factor @ directions
+        _, sizes, combinations = np.linalg.svd(missed, full_matrices=False)
+        estimable = sizes <= 1e-6 * np.abs(contrasts).max()
+        if estimable.all():
+            return directions if directions.any() else directions[:, :0]
+        combined: Array = directions @ combinations[estimable].T
+        return combined
+
+    def _sandwich(self, loadings: Array) -> Sandwich:
+        rows = self.rows
+        small = self.rank <= _EXACT_COLUMNS and self.rank * rows.count <= _LARGEST_ARRAY
+        if rows.players <= _EXACT_PLAYERS and small:
+            return sandwich(rows, self._evaluate(np.eye(self.rank)), self.residuals, loadings)
+        # Among many players, only leverage on the tested directions themselves can be large.
+        return sandwich(rows, self._evaluate(loadings), self.residuals, np.eye(loadings.shape[1]))
+
+    def _evaluate(self, points: Array) -> Array:
+        """For each column of `points`, in the orthonormal basis, its value at every row."""
+        coefficients = np.zeros((points.shape[1], len(self._gram)))
+        coefficients[:, self._kept] = linalg.solve_triangular(self._root.T, points).T
+        values = np.repeat(coefficients[:, :1], self.rows.count, axis=1)
+        for name in self.terms:
+            column = self.rows.scaled(name).column
+            for line, part in zip(values, coefficients[:, self._places[name]], strict=True):
+                if column.levels is not None:
+                    line += part.take(column.values)
+                elif part[0]:
+                    linalg.blas.daxpy(column.values, line, a=part[0])
+        return values
+
+
+def _independent_columns(gram: Array) -> tuple[Array, Array]:
+    """The columns that add something to those before them, and the Cholesky factor on those."""
+    factor = np.zeros(gram.shape)
+    kept: list[int] = []
+    for j in range(len(gram)):
+        rank = len(kept)
+        column = gram[j:, j] - factor[j:, :rank] @ factor[j, :rank]
+        if column[0] > _REPEATS * gram[j, j]:
+            factor[j:, rank] = column / math.sqrt(column[0])
+            kept.append(j)
+    return np.array(kept, dtype=int), factor[:, : len(kept)]

@@ -1,0 +1,179 @@
+"""Columns of values, and the player whom each row belongs to."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+_SELECTIONS_KEPT = 4
+_ROUNDING = 1e-13
+"""A spread this small beside the values themselves is left by arithmetic, not by play."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers with NaN for missing or, given `levels`, codes into them with -1 for missing."""
+
+    values: Array
+    levels: tuple[str, ...] | None = None
+
+    @cached_property
+    def present(self) -> Array:
+        return ~np.isnan(self.values) if self.levels is None else self.values >= 0
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return not self.present.all()
+
+    @cached_property
+    def constant(self) -> bool:
+        values = self.values[self.present] if self.has_gaps else self.values
+        if len(values) == 0:
+            return True
+        low, high = values.min(), values.max()
+        return bool(high - low <= _ROUNDING * max(abs(low), abs(high)))
+
+    @property
+    def width(self) -> int:
+        """How many columns it takes in a regression."""
+        return 1 if self.levels is None else len(self.levels)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The levels of a choice."""
+        return self.levels or ()
+
+    def take(self, rows: Array) -> "Column":
+        return Column(self.values[rows], self.levels)
+
+
+class Sample:
+    """Named columns. `players` holds an integer for each row, and a player's rows lie together."""
+
+    def __init__(self, players: Array, columns: Mapping[str, Column]) -> None:
+        self.players = players
+        self.columns = dict(columns)
+        self._selections: dict[frozenset[str], Rows] = {}
+
+    def keep(self, mask: Array) -> "Sample":
+        rows = np.flatnonzero(mask)
+        return Sample(self.players[rows], {n: c.take(rows) for n, c in self.columns.items()})
+
+    def adding(self, columns: Mapping[str, Column]) -> "Sample":
+        return Sample(self.players, {**self.columns, **columns})
+
+    def complete(self, names: Iterable[str]) -> "Rows":
+        """The rows that have a value in each of these columns. Other columns' gaps drop none."""
+        gappy = frozenset(name for name in names if self.columns[name].has_gaps)
+        rows = self._selections.pop(gappy, None) or Rows(self, gappy)
+        self._selections[gappy] = rows
+        if len(self._selections) > _SELECTIONS_KEPT:
+            del self._selections[next(iter(self._selections))]
+        return rows
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A column as a regression takes it: numbers at mean 0 and spread 1, so units cannot matter."""
+
+    column: Column
+    centre: float = 0.0
+    spread: float = 1.0
+
+
+class Rows:
+    """A selection of a sample's rows, which remembers the sums that its regressions share."""
+
+    def __init__(self, sample: Sample, needed: frozenset[str]) -> None:
+        self._columns = sample.columns
+        masks = [sample.columns[name].present for name in needed]
+        self._kept = np.flatnonzero(np.logical_and.reduce(masks)) if masks else None
+        self.owners = sample.players if self._kept is None else sample.players[self._kept]
+        self.count = len(self.owners)
+        self.starts = run_starts(self.owners)
+        self.sizes = np.diff(self.starts, append=self.count)
+        self.players = len(self.starts)
+        self.weights = np.repeat(1.0 / self.sizes, self.sizes)
+        """Each player's rows weigh 1 together, so that keen players do not speak for the rest."""
+        self._scaled: dict[str | None, Scaled] = {None: Scaled(Column(np.ones(self.count)))}
+        self._weighted: dict[str | None, Array] = {}
+        self._products: dict[tuple[str | None, str | None, bool], Array] = {}
+
+    def raw(self, name: str) -> Column:
+        column = self._columns[name]
+        return column if self._kept is None else column.take(self._kept)
+
+    def scaled(self, name: str | None) -> Scaled:
+        """A column by its name. None is the intercept."""
+        if name is not None and name not in self._scaled:
+            self._scaled[name] = _scale(self.raw(name))
+        return self._scaled[name]
+
+    def player_means(self, values: Array) -> Array:
+        """The mean of each player's rows, along the last axis."""
+        if self.players == self.count:
+            return values
+        means: Array = np.add.reduceat(values, self.starts, axis=-1) / self.sizes
+        return means
+
+    def within(self, values: Array) -> Array:
+        """Each value less its player's mean."""
+        deviations: Array = values - np.repeat(self.player_means(values), self.sizes)
+        return deviations
+
+    def product(self, first: str | None, second: str | None, by_player: bool) -> Array:
+        """One block of X'WX. A choice's indicator columns are never built."""
+        by_player = by_player and self.players < self.count
+        if (second, first, by_player) in self._products:
+            return self._products[second, first, by_player].T
+        if (first, second, by_player) not in self._products:
+            self._products[first, second, by_player] = self._multiply(first, second, by_player)
+        return self._products[first, second, by_player]
+
+    def _multiply(self, first: str | None, second: str | None, by_player: bool) -> Array:
+        left, right = self.scaled(first).column, self.scaled(second).column
+        if left.levels is not None and right.levels is not None:
+            cells = left.values.astype(np.int64) * right.width + right.values
+            weights = self.weights if by_player else None
+            counts = np.bincount(cells, weights, left.width * right.width)
+            return counts.reshape(left.width, right.width)
+        if left.levels is not None:
+            return self._multiply(second, first, by_player).T
+        if by_player and first not in self._weighted:
+            self._weighted[first] = left.values * self.weights
+        values = self._weighted[first] if by_player else left.values
+        if right.levels is not None:
+            return np.bincount(right.values, values, right.width)[None, :]
+        return np.array([[values @ right.values]])
+
+
+def run_starts(keys: Array) -> Array:
+    """Where each run of equal keys begins."""
+    changes = np.ones(len(keys), dtype=bool)
+    changes[1:] = keys[1:] != keys[:-1]
+    return np.flatnonzero(changes)
+
+
+def places_in_run(keys: Array) -> Array:
+    """0, 1, 2, ... along each run of equal keys."""
+    starts = run_starts(keys)
+    places: Array = np.arange(len(keys)) - np.repeat(starts, np.diff(starts, append=len(keys)))
+    return places
+
+
+def _scale(column: Column) -> Scaled:
+    if column.levels is not None:
+        return Scaled(Column(column.values.astype(np.intp), column.levels))
+    if column.constant:
+        centre = float(column.values[0]) if len(column.values) else 0.0
+        return Scaled(Column(np.zeros(len(column.values))), centre)
+    centre = float(column.values.mean())
+    values = column.values - centre
+    spread = float(np.sqrt(values @ values / len(values)))
+    values /= spread
+    return Scaled(Column(values), centre, spread)

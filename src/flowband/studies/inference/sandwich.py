@@ -1,0 +1,75 @@
+"""The CR2 covariance of contrasts, and its degrees of freedom, from one summary for each player.
+
+The plain cluster-robust estimate is too small with few players, since a fit bends towards each of
+them. CR2 undoes that by each player's leverage (Bell and McCaffrey). The degrees of freedom are
+Satterthwaite's for one contrast, and for several those of the approximate Hotelling test
+(Pustejovsky and Tipton), as in R's clubSandwich.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from flowband.studies.inference.sample import Array, Rows
+
+_SLIGHT_LEVERAGE = 1e-3
+"""Below this, (I - H)^-1/2 is I + H/2 to seven digits."""
+_FULL_LEVERAGE = 1 - 1e-9
+_LONG_RUN = 200
+"""With this many rows a player, a matrix product for each beats a pass for each pair."""
+
+
+@dataclass(frozen=True)
+class Sandwich:
+    """`covariance` is NaN where a contrast rests on one player, who cannot show their own noise."""
+
+    covariance: Array
+    freedom: float
+
+
+def sandwich(rows: Rows, basis: Array, residuals: Array, loadings: Array) -> Sandwich:
+    """The covariance of `loadings.T @ basis @ (weights * outcome)`.
+
+    The rows of `basis` are orthonormal under the weights, and so are the columns of `loadings`.
+    """
+    leverage = _leverage(rows, basis)
+    corrected = _inverse_root(leverage) @ loadings
+    scores = np.einsum("gks,kg->gs", corrected, rows.player_means(basis * residuals))
+    absorbed = leverage @ corrected
+    shared = absorbed.mT @ absorbed
+    own = corrected.mT @ absorbed - shared
+    size = loadings.shape[1]
+    if np.linalg.eigvalsh(own.sum(axis=0))[0] < 0.999:
+        return Sandwich(np.full((size, size), np.nan), np.nan)
+    flat = absorbed.reshape(rows.players, -1)
+    pairs = (flat.T @ flat).reshape(len(basis), size, len(basis), size)
+    between = np.sum(pairs * pairs) + np.sum(pairs * pairs.transpose(0, 3, 2, 1))
+    variance = _wobble(own) - _wobble(shared) + between
+    return Sandwich(scores.T @ scores, float(size * (size + 1) / variance))
+
+
+def _leverage(rows: Rows, basis: Array) -> Array:
+    """Each player's part of the identity `basis @ W @ basis.T`."""
+    if len(basis) > 1 and rows.count >= _LONG_RUN * rows.players:
+        blocks = np.split(basis, rows.starts[1:], axis=1)
+        return np.array([block @ block.T / block.shape[1] for block in blocks])
+    leverage = np.empty((rows.players, len(basis), len(basis)))
+    for i in range(len(basis)):
+        means = rows.player_means(basis[: i + 1] * basis[i]).T
+        leverage[:, i, : i + 1] = leverage[:, : i + 1, i] = means
+    return leverage
+
+
+def _inverse_root(leverage: Array) -> Array:
+    """(I - H)^-1/2 for each player, and 0 along what that player alone decides."""
+    roots: Array = np.eye(leverage.shape[1]) + leverage / 2
+    heavy = np.einsum("gkk->g", leverage) > _SLIGHT_LEVERAGE
+    values, vectors = np.linalg.eigh(leverage[heavy])
+    scales = np.where(values < _FULL_LEVERAGE, 1 - values, np.inf) ** -0.5
+    roots[heavy] = vectors * scales[:, None, :] @ vectors.mT
+    return roots
+
+
+def _wobble(blocks: Array) -> float:
+    """What these symmetric blocks add to the summed variance of the covariance's entries."""
+    return float(np.sum(blocks * blocks) + np.sum(np.einsum("gss->g", blocks) ** 2))
