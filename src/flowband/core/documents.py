@@ -32,11 +32,15 @@ def seal(kind: str, version: int, body: Mapping[str, Any]) -> str:
 
 
 @contextmanager
-def unseal(text: object, kind: str, version: int, where: str) -> Iterator[Body]:
+def unseal(
+    text: object, kind: str, version: int, where: str, limit: int = LARGEST_MODEL
+) -> Iterator[Body]:
     """Yield the body of a stored document of this kind.
 
     Build the object inside the block: a missing or misshapen field there is reported as damage.
     """
+    if isinstance(text, str | bytes) and len(text) > limit:
+        raise FlowbandError(f"{where}: larger than the limit of {limit // 2**20} MB.")
     envelope = _envelope(text, where)
     if envelope["flowband"] != kind:
         raise FlowbandError(f"{where}: holds a {quote(envelope['flowband'])}, not a {kind!r}.")

@@ -1,0 +1,132 @@
+"""The numbers of a causal model: one equation for each factor.
+
+    link(expected value) = level + pooled terms + sum of weight * personal term
+
+A player's belief covers the level and the weights. A term is a table over one cause, so one form
+holds a stated slope, a fitted curve, a choice and two thousand levels.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from flowband.core.arrays import Array
+
+PLAYS = "(plays)"
+"""The cause behind practice: how many rounds the player has played."""
+
+Numbers = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A piecewise-linear function of one cause, level beyond its ends."""
+
+    cause: str
+    values: Numbers
+    knots: Numbers = ()
+    """Empty for a choice, whose knots are 0, 1, 2, ..."""
+
+    def points(self) -> Array:
+        return np.array(self.knots or range(len(self.values)), dtype=float)
+
+    def __call__(self, cause: Array | float) -> Array:
+        return np.asarray(np.interp(cause, self.points(), self.values))
+
+
+@dataclass(frozen=True)
+class Term:
+    """One cause's share of an equation."""
+
+    shape: Shape
+    partner: Shape | None = None
+    """In an interaction, the second function, by which the first is multiplied."""
+    personal: bool = False
+    weight: float = 1.0
+    """The typical player's weight: 1, or 0 where not even the sign is known."""
+    signed: bool = False
+    """The direction is beyond doubt, so a player's weight is never taken to be negative."""
+    passing: bool = False
+    """Stands for a context whose effect is unsure. It is forgotten when the context changes."""
+    averaged: Numbers = ()
+    """Where the cause is a noisy factor: the term at each expected, not observed, value of it."""
+    blur: float = 0.0
+    """The variance that the term adds when that factor was not observed."""
+
+
+@dataclass(frozen=True)
+class Noise:
+    """How single plays scatter, and how players change. Variances are on the link's scale."""
+
+    variance: float = 1.0
+    """Of one real or positive measurement."""
+    confidence: float = 20.0
+    """How many of the player's own observations that variance is worth."""
+    dispersion: float = 0.0
+    """A count has variance `mean + dispersion * mean**2`."""
+    lift: float = 0.5
+    """For a positive value, `log(mean) - mean(log)` as a share of the variance."""
+    drift: float = 0.0
+    """The variance that a player's level gains each round."""
+    jump: float = 0.3
+    """How readily a run of surprises is taken for a sudden change."""
+    memory: float = 0.8
+    """The share of that run which is remembered a round later."""
+    low: float = -1.645
+    high: float = 1.645
+    """The 5% and 95% points of a real or positive play, in standard deviations."""
+
+
+@dataclass(frozen=True)
+class Equation:
+    level: float
+    terms: tuple[Term, ...]
+    covariance: tuple[Numbers, ...]
+    """Among players: of the level, then of the personal terms' weights."""
+    noise: Noise
+    unit: float = 1.0
+    """A real factor is modelled in multiples of this."""
+    settling: bool = False
+    """The unit is a guess, which the player's first observations replace."""
+    source: str = "signs"
+    """Where the sizes come from: "signs", "stated" or "fitted"."""
+
+    def personal(self) -> list[Term]:
+        return [term for term in self.terms if term.personal]
+
+    def to_data(self) -> dict[str, Any]:
+        terms = [
+            {**_changed(term), "shape": _changed(term.shape)}
+            | ({"partner": _changed(term.partner)} if term.partner else {})
+            for term in self.terms
+        ]
+        return {**vars(self), "terms": terms, "noise": vars(self.noise)}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> "Equation":
+        terms = tuple(
+            Term(
+                **_frozen(term)
+                | {key: Shape(**_frozen(term[key])) for key in ("shape", "partner") if key in term}
+            )
+            for term in data["terms"]
+        )
+        covariance = tuple(tuple(row) for row in data["covariance"])
+        parts = {"terms": terms, "covariance": covariance, "noise": Noise(**data["noise"])}
+        return cls(**{**data, **parts})
+
+
+def numbers(values: Any) -> Numbers:
+    """Any run of numbers as a tuple of plain floats."""
+    return tuple(np.asarray(values, dtype=float).tolist())
+
+
+def _changed(record: Shape | Term) -> dict[str, Any]:
+    values = ((field, getattr(record, field.name)) for field in fields(record))
+    return {field.name: value for field, value in values if value != field.default}
+
+
+def _frozen(data: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: numbers(each) if isinstance(each, list) else each for key, each in data.items()}

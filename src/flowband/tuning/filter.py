@@ -1,0 +1,218 @@
+"""The belief update, for a batch of equations at once.
+
+In a game the batch is one player's factors. In the fitter it is one factor's players, so the fit
+trains through this very code. Nothing here branches on a value, which lets `export` trace it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from flowband.core.arrays import Array, Indices, Mask
+from flowband.core.outcomes import WIDEST_EXPONENT, count_evidence
+from flowband.tuning.equations import Noise
+
+OUTLIER = np.array(3.5)
+"""No observation moves the belief further than one this many standard deviations out."""
+SUSPECT = np.array(2.5)
+"""A lone outlier counts for this much in a run of surprises, too little to pass for a change."""
+RUN_THRESHOLD = np.array(4.5)
+LONGEST_NOISE_MEMORY = np.array(50.0)
+# Constants are arrays because numpy takes twice as long to combine an array with a Python float.
+_ZERO, _ONE, _TINY = np.array(0.0), np.array(1.0), np.array(1e-12)
+_LEAST_OUTLIER, _LEAST_SUSPECT = -OUTLIER, -SUSPECT
+
+Rows = Indices | slice
+
+
+@dataclass(slots=True)
+class Beliefs:
+    """What is believed about each equation of a batch."""
+
+    mean: Array
+    covariance: Array
+    noise: Array
+    """This player's own variance of one measurement."""
+    seen: Array
+    run: Array
+    """A fading sum of recent surprises, and in `run_weight` its variance if nothing changed."""
+    run_weight: Array
+
+
+class Rules(NamedTuple):
+    """Each equation's `Noise`, as arrays, and which rows of the batch are of which kind."""
+
+    positives: Rows | None
+    counts: Rows | None
+    binaries: Rows | None
+    cutoff: Array | None
+    continuous: Array
+    least_noise: Array
+    least_run_weight: Array
+    confidence: Array
+    dispersion: Array
+    lift: Array
+    drift: Array
+    jump: Array
+    memory: Array
+
+
+class Update(NamedTuple):
+    """What one step saw and did. The mean moved by `gain * step`."""
+
+    predictor: Array
+    variance: Array
+    residual: Array
+    spread: Array
+    gain: Array
+    step: Array
+    shrink: Array
+
+
+def rows_where(mask: Mask) -> Rows | None:
+    """The quickest index to the marked rows, or None where there are none."""
+    return slice(None) if mask.all() else np.flatnonzero(mask) if mask.any() else None
+
+
+def make_rules(kinds: Sequence[str], noises: Sequence[Noise], cutoffs: Sequence[float]) -> Rules:
+    """`cutoffs` are infinite where there is none."""
+
+    def column(name: str) -> Array:
+        return np.array([getattr(noise, name) for noise in noises], dtype=float)
+
+    continuous = np.isin(kinds, ["real", "positive"]).astype(float)
+    return Rules(
+        rows_where(np.array(kinds) == "positive"),
+        rows_where(np.array(kinds) == "count"),
+        rows_where(np.array(kinds) == "binary"),
+        np.minimum(cutoffs, 1e100) if np.isfinite(cutoffs).any() else None,
+        continuous,
+        column("variance") * 1e-4,
+        # One rare event is a great surprise but no evidence of a change.
+        0.5 * (1.0 - continuous) + 1e-12,
+        *map(column, ("confidence", "dispersion", "lift", "drift", "jump", "memory")),
+    )
+
+
+def learn(
+    beliefs: Beliefs,
+    rules: Rules,
+    features: Array,
+    values: Array,
+    exposure: Array,
+    present: Array,
+    rounds: Any,
+    blur: Array | None = None,
+) -> Update:
+    """Update in place the equations where `present` is 1, `rounds` after their last update."""
+    gain = np.matvec(beliefs.covariance, features)
+    predictor = np.vecdot(beliefs.mean, features)
+    variance = np.vecdot(gain, features)
+    residual, noise = _evidence(beliefs, rules, predictor, variance, values, exposure)
+    total = noise + variance if blur is None else noise + variance + blur
+    spread = np.sqrt(total)
+    surprise = np.minimum(np.maximum(residual / spread, _LEAST_OUTLIER), OUTLIER)
+    if rules.counts is not None or rules.binaries is not None:
+        surprise = surprise + (_ONE - rules.continuous) * (residual / spread - surprise)
+    weight = present / spread
+    step = surprise * weight
+    shrink = present / total
+
+    beliefs.mean += gain * step[:, None]
+    scaled = gain * weight[:, None]
+    beliefs.covariance -= scaled[:, :, None] * scaled[:, None, :]
+    beliefs.seen += present
+    _learn_noise(beliefs, rules, surprise, noise * shrink)
+    _loosen(beliefs, rules, surprise, weight, shrink, present * rounds)
+    return Update(predictor, variance, residual, spread, gain, step, shrink)
+
+
+def exponential(predictor: Array) -> Array:
+    """`exp`, kept finite."""
+    return np.exp(np.minimum(np.maximum(predictor, -WIDEST_EXPONENT * 5), WIDEST_EXPONENT * 5))
+
+
+def chance(predictor: Array) -> Array:
+    return _ONE / (_ONE + exponential(-predictor))
+
+
+def expected_chance(predictor: Array, variance: Array) -> tuple[Array, Array]:
+    """The chance averaged over a normal predictor, and the factor by which that flattens it."""
+    flattening = _ONE / np.sqrt(_ONE + variance * (np.pi / 8))
+    return chance(predictor * flattening), flattening
+
+
+def _evidence(
+    beliefs: Beliefs,
+    rules: Rules,
+    predictor: Array,
+    variance: Array,
+    values: Array,
+    exposure: Array,
+) -> tuple[Array, Array]:
+    """Each outcome as a measurement of its predictor: how far off it lies, and its variance."""
+    residual = values - predictor
+    noise = beliefs.noise
+    if (rows := rules.positives) is not None:
+        logs = np.log(np.maximum(values[rows], 1e-80))
+        residual[rows] = logs + rules.lift[rows] * noise[rows] - predictor[rows]
+    if rules.cutoff is not None:
+        residual = _beyond_cutoff(residual, values >= rules.cutoff, noise + variance)
+    if (rows := rules.counts) is not None:
+        noise = noise.copy()
+        residual[rows], noise[rows] = _count_evidence(
+            predictor[rows], variance[rows], values[rows], exposure[rows], rules.dispersion[rows]
+        )
+    if (rows := rules.binaries) is not None:
+        noise = noise.copy()
+        expected, flattening = expected_chance(predictor[rows], variance[rows])
+        slope = flattening * (expected * (_ONE - expected) + 1e-6)
+        residual[rows] = (values[rows] - expected) / slope
+        noise[rows] = _ONE / (flattening * slope) - variance[rows]
+    return residual, noise
+
+
+def _count_evidence(
+    predictor: Array, variance: Array, rate: Array, exposure: Array, dispersion: Array
+) -> tuple[Array, Array]:
+    expected = exponential(predictor + 0.5 * variance) * exposure + _TINY
+    plausible = (np.sqrt(expected) + 2.5 * np.sqrt(_ONE + dispersion * expected)) ** 2
+    count = np.minimum(rate * exposure, plausible * exponential(2.0 * np.sqrt(variance)))
+    # A Newton step from the prior overshoots on a large count, so take it from near the posterior,
+    # which the conjugate gamma prior gives in closed form.
+    pull = variance / (_ONE + dispersion * 0.5 * (count + expected))
+    near = expected * (_ONE + pull * count) / (_ONE + pull * expected)
+    score, information = count_evidence(near, count, dispersion)  # type: ignore[arg-type]
+    sharpened = variance / (_ONE + variance * information)
+    travelled = np.log(near / expected) + 0.5 * (variance - sharpened)
+    return travelled + score / information, _ONE / information
+
+
+def _beyond_cutoff(residual: Array, reached: Any, total: Array) -> Array:
+    """Add how far past the cutoff such a value lies on average, were the noise logistic."""
+    scale = np.sqrt(total * (3 / np.pi**2))
+    ahead = np.minimum(np.maximum(-residual / scale, -15.0), 15.0)
+    odds = np.exp(ahead)
+    excess: Array = scale * np.log(_ONE + odds) * (_ONE + odds) / odds
+    return residual + excess * np.where(reached, _ONE, _ZERO)
+
+
+def _learn_noise(beliefs: Beliefs, rules: Rules, surprise: Array, share: Array) -> None:
+    memory = rules.confidence + np.minimum(beliefs.seen, LONGEST_NOISE_MEMORY)
+    growth = (surprise * surprise - _ONE) * share * rules.continuous / memory
+    beliefs.noise = np.maximum(beliefs.noise * (_ONE + growth), rules.least_noise)
+
+
+def _loosen(
+    beliefs: Beliefs, rules: Rules, surprise: Array, weight: Array, shrink: Array, rounds: Array
+) -> None:
+    """Widen the level for drift, and further where recent surprises all point one way."""
+    kept = rules.memory**rounds
+    counted = np.minimum(np.maximum(surprise, _LEAST_SUSPECT), SUSPECT)
+    beliefs.run = run = kept * beliefs.run + counted * weight
+    beliefs.run_weight = kept * kept * beliefs.run_weight + shrink
+    usual = beliefs.run_weight + rules.least_run_weight
+    excess = np.maximum(run * run / usual - RUN_THRESHOLD, _ZERO)
+    beliefs.covariance[:, 0, 0] += (rules.drift + rules.jump * excess / usual) * rounds

@@ -1,0 +1,231 @@
+"""A model's equations laid out as arrays, to evaluate the whole graph at many settings at once.
+
+Every knob, given, factor and derived value has a row in one array of values. A belief's weights
+have a slot for the level, one for the pooled terms (fixed at 1), and one for each personal term.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from flowband.core.arrays import Array, Indices, Mask
+from flowband.tuning.description import Derived, Game
+from flowband.tuning.equations import PLAYS, Equation, Shape, Term
+from flowband.tuning.filter import Beliefs, Rows, chance, exponential, make_rules, rows_where
+
+LEVEL, POOLED, FIRST_PERSONAL = 0, 1, 2
+NO_UNIT = 1e-150
+"""The unit of a factor whose size is still unknown."""
+WEAKEST = 0.25
+"""A cause of known sign is taken to have at least this share of its usual effect."""
+_ONE = Shape(PLAYS, (1.0, 1.0))
+
+
+def derive(spec: Derived, inputs: Sequence[Array]) -> Array:
+    """A derived value from the values that it is `of`."""
+    if spec.type == "difference":
+        return inputs[0] - inputs[1]
+    if spec.type == "distance":
+        return np.abs(inputs[0] - spec.centre)
+    # Multiplying by zero keeps a missing input missing.
+    return sum((np.where(inputs[0] >= edge, 1.0, 0.0) for edge in spec.edges), inputs[0] * 0.0)
+
+
+class Lookup:
+    """Many shapes laid end to end along one axis, so that one `interp` evaluates them all."""
+
+    def __init__(self, shapes: Sequence[Shape], rows: Mapping[str, int]) -> None:
+        self.source = np.array([rows[shape.cause] for shape in shapes])
+        knots = [shape.points() for shape in shapes]
+        first = np.array([points[0] for points in knots])
+        width = np.array([points[-1] - points[0] or 1.0 for points in knots])
+        start = 2.0 * np.arange(len(shapes))
+        self.axis = np.concatenate(
+            [(points - first[i]) / width[i] + start[i] for i, points in enumerate(knots)]
+        )
+        self.values = np.concatenate([shape.values for shape in shapes])
+        end = np.where([len(points) > 1 for points in knots], start + 1.0, start)
+        self._flat = (1.0 / width, start - first / width, start, end)
+        self._upright = tuple(part[:, None] for part in self._flat)
+
+    def __call__(self, values: Array) -> Array:
+        scale, shift, start, end = self._flat if values.ndim == 1 else self._upright
+        place = np.minimum(np.maximum(values[self.source] * scale + shift, start), end)
+        return np.interp(place, self.axis, self.values)
+
+
+class Terms:
+    """Some terms, with the place of each in the flattened weights."""
+
+    def __init__(
+        self, placed: Sequence[tuple[int, Term]], rows: Mapping[str, int], averaged: bool
+    ) -> None:
+        self.slots = np.array([slot for slot, _ in placed])
+        shapes = [
+            Shape(term.shape.cause, term.averaged, term.shape.knots)
+            if averaged and term.averaged
+            else term.shape
+            for _, term in placed
+        ]
+        self.main = Lookup(shapes, rows)
+        partners = {i: term.partner for i, (_, term) in enumerate(placed) if term.partner}
+        self.paired = np.array(list(partners), dtype=np.intp)
+        self.partners = Lookup(list(partners.values()), rows) if partners else None
+
+    def __call__(self, values: Array) -> Array:
+        terms = self.main(values)
+        if self.partners is not None:
+            terms[self.paired] *= self.partners(values)
+        return terms
+
+
+class Layer(NamedTuple):
+    """Factors whose causes all lie in earlier layers, and the derived values that follow them."""
+
+    equations: Indices
+    rows: Indices
+    terms: Terms
+    membership: Array
+    logged: Rows | None
+    binary: Rows | None
+    derived: list[str]
+
+
+class Network:
+    def __init__(self, game: Game, equations: Mapping[str, Equation]) -> None:
+        self.game = game
+        self.factors = list(game.factors)
+        self.equations = [equations[name] for name in self.factors]
+        names = [*game.knobs, *game.givens, PLAYS, *self.factors, *game.derived]
+        self.rows = {name: row for row, name in enumerate(names)}
+        self.first_factor = self.rows[PLAYS] + 1
+        self.factor_rows = slice(self.first_factor, self.first_factor + len(self.factors))
+        self.width = FIRST_PERSONAL + max(len(each.personal()) for each in self.equations)
+        self.units = np.array([equation.unit or NO_UNIT for equation in self.equations])
+        settling = np.array([equation.settling for equation in self.equations], dtype=float)
+        self.settling = settling if settling.any() else None
+        self.rules = make_rules(
+            [factor.kind for factor in game.factors.values()],
+            [equation.noise for equation in self.equations],
+            [
+                np.inf if factor.cutoff is None else factor.cutoff / unit
+                for factor, unit in zip(game.factors.values(), self.units, strict=True)
+            ],
+        )
+        self.placed = [pair for index in range(len(self.factors)) for pair in self._place(index)]
+        self.observed_terms = Terms(self.placed, self.rows, averaged=False)
+        self.averaged_terms = Terms(self.placed, self.rows, averaged=True)
+        self.blur = np.array([term.blur for _, term in self.placed])
+        self.typical_weights, self.typical_covariance = self._prior()
+        self.least_weights = np.where(self._slots(lambda term: term.signed), WEAKEST, -1e300)
+        unsigned = self._slots(lambda term: not term.weight and term.shape.cause in game.knobs)
+        self.unsigned = unsigned.astype(float) if unsigned.any() else None
+        self.passing = [
+            (term.shape.cause, *divmod(slot, self.width))
+            for slot, term in self.placed
+            if term.passing
+        ]
+        self.derived_order = [name for name in game.order() if name in game.derived]
+        self._early_derived, self.layers = self._layers()
+
+    def prior(self) -> Beliefs:
+        """A new player's beliefs."""
+        count = len(self.factors)
+        noise = np.array([equation.noise.variance for equation in self.equations])
+        mean, covariance = self.typical_weights, self.typical_covariance
+        return Beliefs(mean.copy(), covariance.copy(), noise, *np.zeros((3, count)))
+
+    def features(self, terms: Array) -> Array:
+        """The value that each weight multiplies, from the values of all terms."""
+        size = len(self.factors) * self.width
+        summed = np.bincount(self.observed_terms.slots, terms, size)
+        return summed.reshape(-1, self.width)  # type: ignore[return-value]
+
+    def expect(
+        self,
+        values: Array,
+        weights: Array,
+        units: Array,
+        shifts: Array | None = None,
+        known: Array | None = None,
+    ) -> Array:
+        """Fill in each factor's expected value. `values` has a column for each setting to try.
+
+        `shifts` is added to the equations' predictors. Rows where `known` is 1 keep their values.
+        """
+        flat = weights.reshape(-1)
+        self.fill_derived(values, self._early_derived)
+        for layer in self.layers:
+            result = (layer.membership * flat[layer.terms.slots]) @ layer.terms(values)
+            if shifts is not None:
+                result += shifts[layer.equations]
+            if layer.logged is not None:
+                result[layer.logged] = exponential(result[layer.logged])
+            if layer.binary is not None:
+                result[layer.binary] = chance(result[layer.binary])
+            result *= units[layer.equations, None]
+            if known is not None:
+                result = np.where(known[layer.equations, None] > 0, values[layer.rows], result)
+            values[layer.rows] = result
+            self.fill_derived(values, layer.derived)
+        return values
+
+    def fill_derived(self, values: Array, names: Sequence[str]) -> None:
+        for name in names:
+            spec = self.game.derived[name]
+            values[self.rows[name]] = derive(spec, [values[self.rows[each]] for each in spec.of])
+
+    def _slots(self, test: Callable[[Term], bool]) -> Mask:
+        """Marks the personal weights whose terms pass the test."""
+        marked = np.zeros(len(self.factors) * self.width, dtype=bool)
+        marked[[slot for slot, term in self.placed if term.personal and test(term)]] = True
+        return marked.reshape(-1, self.width)
+
+    def _place(self, index: int) -> list[tuple[int, Term]]:
+        equation, start = self.equations[index], index * self.width
+        personal = enumerate(equation.personal(), start + FIRST_PERSONAL)
+        pooled = [(start + POOLED, term) for term in equation.terms if not term.personal]
+        return [(start + LEVEL, Term(_ONE)), *pooled, *personal]
+
+    def _prior(self) -> tuple[Array, Array]:
+        mean = np.zeros((len(self.equations), self.width))
+        covariance = np.zeros((len(self.equations), self.width, self.width))
+        for index, equation in enumerate(self.equations):
+            weights = [term.weight for term in equation.personal()]
+            slots = [LEVEL, *range(FIRST_PERSONAL, FIRST_PERSONAL + len(weights))]
+            mean[index, slots] = [equation.level, *weights]
+            mean[index, POOLED] = 1.0
+            covariance[index][np.ix_(slots, slots)] = equation.covariance
+        return mean, covariance
+
+    def _layers(self) -> tuple[list[str], list[Layer]]:
+        depth = dict.fromkeys(self.rows, 0)
+        for name in self.game.order():
+            if name in self.game.derived:
+                depth[name] = max(depth[each] for each in self.game.derived[name].of)
+            else:
+                terms = self.equations[self.factors.index(name)].terms
+                depth[name] = 1 + max((depth[term.shape.cause] for term in terms), default=0)
+
+        def derived_at(level: int) -> list[str]:
+            return [name for name in self.derived_order if depth[name] == level]
+
+        layers = []
+        for level in range(1, max(depth.values()) + 1):
+            members = np.flatnonzero([depth[name] == level for name in self.factors])
+            placed = [pair for index in members for pair in self._place(index)]
+            terms = Terms(placed, self.rows, averaged=True)
+            kinds = np.array([self.game.factors[self.factors[index]].kind for index in members])
+            layers.append(
+                Layer(
+                    members,
+                    members + self.first_factor,
+                    terms,
+                    (terms.slots // self.width == members[:, None]).astype(float),
+                    rows_where(np.isin(kinds, ["count", "positive"])),
+                    rows_where(kinds == "binary"),
+                    derived_at(level),
+                )
+            )
+        return derived_at(0), layers
