@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from benchmarks.harness import Figure, run, side_by_side
 from flowband.tensor import fit_cp
 from tests.tensor.planted import plant, whole
 
+WAYS = {"own": ", tuned", "told": ", told when to stop", "default": ", its defaults"}
 RANK, NOISE = 4, 0.3
 EQUAL = 1.01
 """TensorLy's held-out error counts as equal once it is within 1% of Flowband's."""
@@ -32,7 +34,7 @@ def amino(data):
 
 def recovery(_):
     for positive in (False, True):
-        cases = [plant((30, 20, 15), RANK, 0.2, 0.1, 5000 + n, positive) for n in range(100)]
+        cases = [plant((30, 20, 15), RANK, 0.2, 0.1, 15_000 + n, positive) for n in range(100)]
         found = [case.congruence(fit_cp(*case.cells, RANK).factors) for case in cases]
         yield Figure(
             f"{_kind(positive)} factors, 80% missing: share recovered",
@@ -63,28 +65,31 @@ def speed_first_call(_):
 
 
 def _race(shape, observed, problems, rounds, target):
-    """fit_cp with its defaults, against TensorLy run in two ways.
+    """fit_cp with its defaults, against TensorLy run in three ways.
 
     `own` stops by TensorLy's own rule, at the loosest tolerance that gives an equal error. `told`
-    stops at the first iteration that does, which no user could know. Each takes its quickest
-    setting for each problem.
+    stops at the first iteration that does, which no user could know. Both take their quickest
+    setting for each problem. `default` is TensorLy as it comes, on the small tensor alone.
     """
     for positive in (False, True):
-        seconds = {"ours": 0.0, "own": 0.0, "told": 0.0}
+        seconds = defaultdict(float)
         for seed in range(problems):
-            case = plant(shape, RANK, observed, NOISE, 7000 + seed, positive)
+            case = plant(shape, RANK, observed, NOISE, 17_000 + seed, positive)
             ours = partial(fit_cp, *case.cells, RANK)
             cp = ours()
             goal = EQUAL * _held_out_error(case, cp.weights, cp.factors)
             seconds["ours"] += side_by_side({"ours": ours})["ours"]
             for way, rival in _quickest_rivals(case, goal).items():
                 seconds[way] += side_by_side({way: rival}, rounds=rounds)[way]
+            if rounds > 1:
+                plain = partial(parafac, case.noisy * case.mask, RANK, mask=case.mask * 1.0)
+                seconds["default"] += side_by_side({"default": plain}, rounds=rounds)["default"]
         name = f"{' x '.join(map(str, shape))}, {_kind(positive)}: times TensorLy"
         ms = {way: f"{1e3 * total / problems:.1f} ms" for way, total in seconds.items()}
-        for way, label in (("own", ""), ("told", ", told when to stop")):
+        for way in filter(seconds.__contains__, WAYS):
             bound = target if way == "own" else None
             detail = f"{ms['ours']} against {ms[way]}"
-            yield Figure(name + label, seconds[way] / seconds["ours"], bound, detail=detail)
+            yield Figure(name + WAYS[way], seconds[way] / seconds["ours"], bound, detail=detail)
 
 
 def _quickest_rivals(case, goal):

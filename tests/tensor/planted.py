@@ -30,7 +30,7 @@ class Planted(NamedTuple):
 
 
 def plant(shape, rank, observed=1.0, noise=0.0, seed=0, positive=False):
-    """The truth has a standard deviation of 1. Positive factors are nearly collinear, and harder."""
+    """The truth has a standard deviation of 1. Positive factors are collinear, and harder."""
     rng = np.random.default_rng(seed)
     draw = rng.random if positive else rng.standard_normal
     factors = [draw((size, rank)) for size in shape]

@@ -33,7 +33,7 @@ def cp_sections(engine: CpEngine) -> list[Section]:
     table = Table(
         columns,
         rows,
-        "Change is the time factor's last fitted value less its first; its size is 1.",
+        "Change is how far the weight over time moves from the first step to the last.",
     )
     chart = Chart(
         partial(_draw, engine, drawn, item),

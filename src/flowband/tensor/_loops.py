@@ -7,11 +7,12 @@ term, so one pass over a row's cells gives its normal equations.
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -38,29 +39,33 @@ def padded(count: int) -> int:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _add_products(_: Any, arrays: Any, offsets: Any, weight: Any) -> Any:
-    """For three arrays, `first += weight * second * third` over one block at each flat offset.
+def _add_products(_: Any, arrays: Any, at: Any, terms: Any) -> Any:
+    """`sums[at] += weight * left[j] * right[k]` for each term `(weight, j, k)`, a block at once.
 
-    It is one vector instruction. LLVM leaves so short a loop scalar, at half the speed.
+    `arrays` are the sums, left and right, and offsets are flat. LLVM leaves so short a loop
+    scalar, at a third of the speed, so the vector instructions are written out.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         block = ir.VectorType(ir.DoubleType(), BLOCK)
-        places = []
-        for n, kind in enumerate(arrays):
-            array = context.make_array(kind)(
-                context, builder, builder.extract_value(arguments[0], n)
-            )
-            place = builder.gep(array.data, [builder.extract_value(arguments[1], n)])
-            places.append(builder.bitcast(place, block.as_pointer()))
-        total, left, right = (builder.load(place, align=8) for place in places)
-        weights = ir.Constant(block, None)
-        for lane in range(BLOCK):
-            weights = builder.insert_element(weights, arguments[2], ir.IntType(32)(lane))
-        product = builder.fmul(builder.fmul(left, right), weights)
-        builder.store(builder.fadd(total, product), places[0], align=8)
 
-    return numba.void(arrays, offsets, weight), emit
+        def place(n: int, offset: Any) -> Any:
+            array = builder.extract_value(arguments[0], n)
+            data = context.make_array(arrays[n])(context, builder, array).data
+            return builder.bitcast(builder.gep(data, [offset]), block.as_pointer())
+
+        products = []
+        for term in cgutils.unpack_tuple(builder, arguments[2]):
+            weight, j, k = cgutils.unpack_tuple(builder, term)
+            weights = ir.Constant(block, None)
+            for lane in range(BLOCK):
+                weights = builder.insert_element(weights, weight, ir.IntType(32)(lane))
+            left, right = builder.load(place(1, j), align=8), builder.load(place(2, k), align=8)
+            products.append(builder.fmul(builder.fmul(left, right), weights))
+        total = place(0, arguments[1])
+        builder.store(reduce(builder.fadd, [*products, builder.load(total, align=8)]), total, 8)
+
+    return numba.void(arrays, at, terms), emit
 
 
 @_compiled
@@ -69,20 +74,24 @@ def gather(
 ) -> None:
     """For each row, sum the products of the other two modes' moments over the row's cells.
 
-    The means, which lie before `split`, are weighted by the cells' values.
+    The means, which lie before `split`, are weighted by the cells' values. Cells go in pairs,
+    which halves the wait on each sum; an odd one out is paired with itself at no weight.
     """
     arrays = (sums, left, right)
     width = sums.shape[1]
     for row in range(len(sums)):
         for p in range(width):
             sums[row, p] = 0.0
-        i = row * width
-        for cell in range(starts[row], starts[row + 1]):
-            j, k, value = cells[cell, 0] * width, cells[cell, 1] * width, values[cell]
-            p = 0
-            while p < width:
-                _add_products(arrays, (i + p, j + p, k + p), value if p < split else 1.0)
-                p += BLOCK
+        at, end = row * width, starts[row + 1]
+        for one in range(starts[row], end, 2):
+            two, paired = (one + 1, 1.0) if one + 1 < end else (one, 0.0)
+            j, k = cells[one, 0] * width, cells[one, 1] * width
+            m, n = cells[two, 0] * width, cells[two, 1] * width
+            first, second = values[one], paired * values[two]
+            for p in range(0, split, BLOCK):
+                _add_products(arrays, at + p, ((first, j + p, k + p), (second, m + p, n + p)))
+            for p in range(split, width, BLOCK):
+                _add_products(arrays, at + p, ((1.0, j + p, k + p), (paired, m + p, n + p)))
 
 
 @_compiled

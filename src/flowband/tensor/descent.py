@@ -6,7 +6,6 @@ and the noise are set from those, so nothing depends on the values' units or nee
 
 import math
 from concurrent.futures import Executor
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -35,19 +34,34 @@ class _Factor:
         self.split = _loops.padded(self.rank)
         width = self.split + _loops.padded(self.rank * (self.rank + 1) // 2)
         self.moments = np.zeros((rows, width))
-        self.sums = np.empty((rows, width))
+        sums = np.empty((rows, width))
         self.prior = np.zeros((2, self.rank))
         self.prior[1] = 1.0
         # A full push from zero to `means` sets the second moments too.
         self.before = -means
         _loops.push(self.moments, self.split, self.before, 1.0)
+        work = (self.rank + 1, self.rank)
+        # Sweeps over a small tensor take microseconds, so the views are made once.
+        self._shares = [
+            (mode.starts[rows.start :], sums[rows], np.empty(work), self.moments[rows])
+            for rows in mode.shares
+        ]
 
-    def refit(self, left: Values, right: Values, noise: float, rows: slice) -> tuple[float, float]:
-        mode, sums = self.mode, self.sums[rows]
-        starts = mode.starts[rows.start :]
-        _loops.gather(starts, mode.others, mode.values, left, right, self.split, sums)
-        work = np.empty((self.rank + 1, self.rank))
-        return _loops.solve(sums, self.split, self.prior, noise, work, self.moments[rows])
+    def refit(
+        self, left: Values, right: Values, noise: float, pool: Executor
+    ) -> tuple[float, float]:
+        """Update the rows and their prior. Gives the squares explained, and the complexity."""
+
+        def refit_share(share: tuple[_loops.Array, ...]) -> tuple[float, float]:
+            starts, sums, work, moments = share
+            _loops.gather(starts, self.mode.others, self.mode.values, left, right, self.split, sums)
+            return _loops.solve(sums, self.split, self.prior, noise, work, moments)
+
+        if len(self._shares) == 1:
+            explained, sharpness = refit_share(self._shares[0])
+        else:
+            explained, sharpness = map(sum, zip(*pool.map(refit_share, self._shares), strict=True))
+        return explained, sharpness + _loops.learn_prior(self.moments, self.split, self.prior)
 
 
 class Descent:
@@ -84,13 +98,15 @@ class Descent:
         factors = [_Factor(mode, _first_guess(mode.rows, rank, rng)) for mode in modes]
         return cls(factors, _WARM_UPS[start % len(_WARM_UPS)], shrink, pool)
 
-    def carried_to(self, modes: list[Mode]) -> "Descent":
-        """The same fit, going on with more of the tensor's cells."""
-        factors = [
-            _Factor(mode, means[mode.seen]) for mode, means in zip(modes, self.means(), strict=True)
-        ]
-        for factor, earlier in zip(factors, self._factors, strict=True):
-            factor.prior = earlier.prior
+    def carried_to(self, modes: list[Mode], rank: int) -> "Descent":
+        """The same fit's strongest components, going on with the same cells or more."""
+        means = self.means()
+        strengths = np.prod([np.square(each).sum(axis=0) for each in means], axis=0)
+        kept = np.argsort(-strengths)[:rank]
+        factors = []
+        for mode, rows, earlier in zip(modes, means, self._factors, strict=True):
+            factors.append(_Factor(mode, rows[mode.seen].take(kept, axis=1)))
+            factors[-1].prior[:] = earlier.prior[:, kept]
         descent = Descent(factors, (), self._shrink, self._pool)
         descent.noise = self.noise
         return descent
@@ -115,9 +131,9 @@ class Descent:
     def means(self) -> list[Values]:
         return [each.mode.fill(each.moments[:, : each.rank]) for each in self._factors]
 
-    def run(self, tolerance: float, most_sweeps: int) -> bool:
-        """Sweep until the cost has twice moved by less than `tolerance`. False if it never did."""
-        while not self._settled(tolerance):
+    def run(self, tolerance: float, most_sweeps: int, goal: float = -math.inf) -> bool:
+        """Sweep until the cost reaches `goal`, or twice moves by less than `tolerance`."""
+        while not (self.cost < goal or self._settled(tolerance)):
             if self.sweeps >= most_sweeps:
                 return False
             self._push()
@@ -143,15 +159,9 @@ class Descent:
         noise = self.noise * (belief if self._shrink else _PLAIN)
         complexity = 0.0
         for mode in self._turns:
-            factor = self._factors[mode]
             left, right = self._factors[mode - 2].moments, self._factors[mode - 1].moments
-            shares = factor.mode.shares
-            spread = map if len(shares) == 1 else self._pool.map
-            explained = 0.0
-            for squares, sharpness in spread(partial(factor.refit, left, right, noise), shares):
-                explained += squares
-                complexity += sharpness
-            complexity += _loops.learn_prior(factor.moments, factor.split, factor.prior)
+            explained, share = self._factors[mode].refit(left, right, noise, self._pool)
+            complexity += share
         self.noise = max(self._square - explained / self._cells, _LEAST_NOISE)
         return math.log(self.noise) + self._shrink * complexity / self._cells
 

@@ -17,7 +17,7 @@ class Mode:
     """One mode's view of the cells. Only its rows that have a cell take part in the fit."""
 
     seen: NDArray[np.bool_]
-    starts: NDArray[np.uint64]
+    starts: Indices
     others: NDArray[np.uint32]
     """For each cell, its row in the next mode and in the one after."""
     values: Values
@@ -54,12 +54,12 @@ def arrange(indices: Indices, values: Values, shape: tuple[int, ...]) -> list[Mo
         order = np.argsort(rows[mode].astype(np.min_scalar_type(len(count))), kind="stable")
         others = np.empty((len(values), 2), np.uint32)
         others[:, 0], others[:, 1] = rows[mode - 2].take(order), rows[mode - 1].take(order)
-        starts = np.concatenate(([0], np.cumsum(count[count > 0]))).astype(np.uint64)
+        starts = np.concatenate(([0], np.cumsum(count[count > 0])))
         modes.append(Mode(count > 0, starts, others, values.take(order), _shares(starts)))
     return modes
 
 
-def _shares(starts: NDArray[np.uint64]) -> list[slice]:
+def _shares(starts: Indices) -> list[slice]:
     cells = int(starts[-1])
     count = min(max(cells // _CELLS_A_SHARE, 1), _MOST_SHARES)
     cuts = np.searchsorted(starts, [cells * share // count for share in range(count + 1)])

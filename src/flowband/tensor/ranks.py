@@ -14,7 +14,7 @@ _FOLDS = 5
 _ENOUGH_HELD_OUT = 20_000
 """Further folds are skipped once this many cells have been held out."""
 _PATIENCE = 2
-_LEAST_GAIN = 0.002
+_LEAST_GAIN = 0.01
 _EXACT = 1e-10
 
 

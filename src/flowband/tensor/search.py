@@ -14,6 +14,8 @@ _TRIAL_SWEEPS = 60
 _MOST_SWEEPS = 2000
 _ROUGH = 3e-3
 _AGREEMENT = 1e-2
+_SPARE = 2
+"""Some starts begin with components to spare, which opens a way round most false minima."""
 _POOR_FIT = 0.15
 """A fit that leaves this share of the variance may be missing a component."""
 _CLOSE_FIT = 1e-5
@@ -40,7 +42,7 @@ class Search:
 
     def _race(self, modes: list[Mode]) -> Descent:
         """The most promising start. Each is taken only far enough to be judged."""
-        best = self._trial(modes, 0)
+        best = self._trial(modes, 0, -math.inf)
         costs = [best.cost]
         cells, rows = len(modes[0].values), [mode.rows for mode in modes]
         usual = min(max(100_000 // cells, 6), 24)
@@ -49,15 +51,22 @@ class Search:
         for start in range(1, self.restarts or usual):
             if best.exact or (self.restarts is None and _confirmed(best, costs, thin)):
                 break
-            rival = self._trial(modes, start)
+            rival = self._trial(modes, start, best.cost + _AGREEMENT)
             costs.append(rival.cost)
             if rival.cost < best.cost:
                 best = rival
         return best
 
-    def _trial(self, modes: list[Mode], start: int) -> Descent:
-        descent = Descent.begin(modes, self.rank, self.shrink, self.seed, start, self.pool)
-        descent.run(_ROUGH, _TRIAL_SWEEPS)
+    def _trial(self, modes: list[Mode], start: int, goal: float) -> Descent:
+        """A start that draws level with the best so far stops there; one that passes it goes on."""
+        spare = _SPARE if start and start % 2 == 0 else 0
+        descent = Descent.begin(modes, self.rank + spare, self.shrink, self.seed, start, self.pool)
+        if spare:
+            descent.run(_ROUGH, _TRIAL_SWEEPS)
+            descent = descent.carried_to(modes, self.rank)
+        descent.run(_ROUGH, _TRIAL_SWEEPS, goal)
+        if descent.cost < goal - _AGREEMENT:
+            descent.run(_ROUGH, _TRIAL_SWEEPS)
         return descent
 
     def _race_on_a_sample(
@@ -78,7 +87,7 @@ class Search:
         if not values[kept].any():
             return None
         best = self._race(arrange(cells[kept], values[kept], shape))
-        return None if best.lost_a_component else best.carried_to(modes)
+        return None if best.lost_a_component else best.carried_to(modes, self.rank)
 
 
 def _confirmed(best: Descent, costs: list[float], thin: bool) -> bool:
