@@ -1,1 +1,26 @@
-"""Closed-loop simulation, and the rivals that Flowband is measured against."""
+"""Closed-loop trials: simulated players against Flowband and its rivals."""
+
+from typing import TYPE_CHECKING
+
+from flowband.core.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from flowband.trials.checker import check_game as check_game
+    from flowband.trials.playtest import record_playtest as record_playtest
+    from flowband.trials.protocol import ChallengeGame as ChallengeGame
+    from flowband.trials.protocol import KnobGame as KnobGame
+    from flowband.trials.scores import Score as Score
+    from flowband.trials.simulation import Simulation as Simulation
+    from flowband.trials.simulation import simulate as simulate
+
+_HOMES = {
+    "ChallengeGame": "protocol",
+    "KnobGame": "protocol",
+    "Score": "scores",
+    "Simulation": "simulation",
+    "check_game": "checker",
+    "record_playtest": "playtest",
+    "simulate": "simulation",
+}
+__all__ = list(_HOMES)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -1,0 +1,1 @@
+"""Simulated games whose true expected outcomes are known by formula."""

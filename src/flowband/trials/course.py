@@ -1,0 +1,223 @@
+"""A game of either kind, laid out as a fixed run of rounds, behind the one face that trials use."""
+
+import inspect
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cache
+from numbers import Real
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from flowband.core.curves import Curve
+from flowband.core.errors import FlowbandError, quote
+from flowband.core.values import as_id
+from flowband.trials.protocol import Observation, Settings
+from flowband.tuning.description import Game, Knob, Value, fields
+from flowband.tuning.network import derive
+
+USUAL_ROUNDS = 40
+MOST_ROUNDS = 100_000
+USUAL_REPLAYS = 8
+QUICK_REPLAYS = 32
+"""Asked of a player's own `expected(..., replays=)` while rivals are tuned."""
+
+Action = Any
+"""Settings in a game of knobs, and a challenge's id in a game of challenges."""
+
+
+class Turn(NamedTuple):
+    """What is known before a round. `target` is None where the aim is the maximum."""
+
+    round: int
+    progress: float
+    context: Settings
+    target: float | None
+
+
+class Course(ABC):
+    name: str
+    factor: str
+    harder: str | None
+    tolerance: float
+    turns: list[Turn]
+
+    def __init__(self, game: Any) -> None:
+        self.game = game
+
+    def play(self, player: Any, action: Action, turn: Turn) -> list[Any]:
+        """Play a round, and give its observations."""
+        return _listed(player.play(*self.arguments(action, turn)))
+
+    def truth(self, player: Any, action: Action, turn: Turn, seed: int, quick: bool) -> float:
+        """The true expected outcome of the round that `player` is about to play."""
+        arguments = self.arguments(action, turn)
+        if hasattr(player, "expected"):
+            fewer = {"replays": QUICK_REPLAYS} if quick and _takes_replays(type(player)) else {}
+            value = self.outcome([player.expected(*arguments, **fewer)])
+        else:
+            count = getattr(self.game, "replays", USUAL_REPLAYS)
+            seeds = np.random.SeedSequence([seed, turn.round]).generate_state(count).tolist()
+            replays = (player.replay(*arguments, each) for each in seeds)
+            value = self.outcome([seen for each in replays for seen in _listed(each)])
+        if value is None or not math.isfinite(value):
+            raise FlowbandError(
+                f"{self.name}: expected() or replay() gave no finite {self.factor!r} "
+                f"for {quote(action)} in round {turn.round}."
+            )
+        return value
+
+    @abstractmethod
+    def arguments(self, action: Action, turn: Turn) -> tuple[Any, ...]:
+        """What a player's `play` and `expected` take."""
+
+    @abstractmethod
+    def outcome(self, observations: Sequence[Any]) -> float | None:
+        """The mean of what is aimed at, or None if it was not measured."""
+
+    @abstractmethod
+    def random_action(self, rng: np.random.Generator) -> Action: ...
+
+    @abstractmethod
+    def movement(self, before: Action, after: Action) -> float:
+        """How much changed between two rounds, from 0 to 1."""
+
+    @abstractmethod
+    def rows(self, action: Action, turn: Turn, observations: list[Any]) -> list[dict[str, Any]]:
+        """A round as rows of a log."""
+
+
+class KnobCourse(Course):
+    def __init__(self, game: Any, rounds: int) -> None:
+        super().__init__(game)
+        if not isinstance(game.description, Game):
+            raise FlowbandError("A game's description must be a Game, as Game.load() gives.")
+        self.description: Game = game.description
+        target = self.description.target
+        self.name, self.factor = self.description.name, target.factor
+        self.harder, self.tolerance = target.harder, target.tolerance
+        self.turns = []
+        for index, progress in enumerate(np.linspace(0, 1, rounds).tolist()):
+            context = game.context(index) if hasattr(game, "context") else {}
+            for name in fields.table(context, f"context({index})"):
+                fields.one_of(name, "context", self.description.givens)
+            self.turns.append(Turn(index, progress, context, target.wanted(progress, context)))
+            if self.turns[-1].target is None and not target.maximize:
+                raise FlowbandError(f"{self.name}: the target has no value for {quote(context)}.")
+
+    def arguments(self, action: Action, turn: Turn) -> tuple[Any, ...]:
+        return dict(action), dict(turn.context)
+
+    def outcome(self, observations: Sequence[Observation]) -> float | None:
+        total = weight = 0.0
+        factor = self.description.factors.get(self.factor)
+        for seen in observations:
+            value = self._value(self.factor, seen)
+            if not math.isnan(value):
+                duration = seen.get(factor.exposure, 1.0) if factor and factor.exposure else 1.0
+                total, weight = total + value * duration, weight + duration
+        return total / weight if weight else None
+
+    def rate(self, name: str, seen: Observation) -> float:
+        """A factor as observed, a count being divided by its exposure. NaN if it is missing."""
+        value, factor = seen.get(name), self.description.factors.get(name)
+        if value is None or (factor and value in factor.missing):
+            return math.nan
+        duration = seen.get(factor.exposure, 1.0) if factor and factor.exposure else 1.0
+        return float(value / duration) if duration else math.nan
+
+    def _value(self, name: str, seen: Observation) -> float:
+        if name in seen or name not in self.description.derived:
+            return self.rate(name, seen)
+        derived = self.description.derived[name]
+        return float(derive(derived, [np.array(self._value(each, seen)) for each in derived.of]))
+
+    def random_action(self, rng: np.random.Generator) -> Action:
+        return {name: _random_value(knob, rng) for name, knob in self.description.knobs.items()}
+
+    def movement(self, before: Action, after: Action) -> float:
+        return fmean(
+            before[name] != after[name]
+            if knob.type == "choice"
+            else abs(after[name] - before[name]) / (knob.max - knob.min)
+            for name, knob in self.description.knobs.items()
+        )
+
+    def rows(self, action: Action, turn: Turn, observations: list[Any]) -> list[dict[str, Any]]:
+        return [{**turn.context, **action, **seen} for seen in observations]
+
+
+class ChallengeCourse(Course):
+    def __init__(self, game: Any, rounds: int) -> None:
+        super().__init__(game)
+        self.challenges = [as_id(each, "A challenge") for each in game.challenges]
+        if len(set(self.challenges)) != len(self.challenges) or len(self.challenges) < 2:
+            raise FlowbandError("A game needs two or more challenges, each listed once.")
+        curve = Curve.from_data(game.target, "target")
+        self.name, self.factor = getattr(game, "name", type(game).__name__), "outcome"
+        self.harder = fields.one_of(getattr(game, "harder", "lower"), "harder", ("lower", "higher"))
+        self.tolerance = curve.tolerance
+        self.skills: Mapping[str, Any] = getattr(game, "skills", {})
+        self.features: Mapping[str, Mapping[str, float]] = getattr(game, "features", {})
+        steps = enumerate(np.linspace(0, 1, rounds).tolist())
+        self.turns = [Turn(index, progress, {}, curve(progress)) for index, progress in steps]
+
+    def arguments(self, action: Action, turn: Turn) -> tuple[Any, ...]:
+        return (action,)
+
+    def outcome(self, observations: Sequence[float]) -> float | None:
+        return fmean(observations) if observations else None
+
+    def random_action(self, rng: np.random.Generator) -> Action:
+        return self.challenges[rng.integers(len(self.challenges))]
+
+    def movement(self, before: Action, after: Action) -> float:
+        return float(before != after)
+
+    def rows(self, action: Action, turn: Turn, observations: list[Any]) -> list[dict[str, Any]]:
+        if hasattr(self.game, "rows"):
+            return list(self.game.rows(action, observations))
+        about = {"skill": self.skills[action]} if action in self.skills else {}
+        about |= self.features.get(action, {})
+        return [{"challenge": action, **about, "outcome": float(each)} for each in observations]
+
+
+def course_of(game: Any, rounds: int | None = None) -> Course:
+    """The course for a game that meets either protocol."""
+    length = whole(getattr(game, "rounds", USUAL_ROUNDS) if rounds is None else rounds, "rounds")
+    fields.at_most(length, MOST_ROUNDS, "rounds")
+    if callable(getattr(game, "player", None)):
+        if hasattr(game, "description"):
+            return KnobCourse(game, length)
+        if hasattr(game, "challenges") and hasattr(game, "target"):
+            return ChallengeCourse(game, length)
+    raise FlowbandError(
+        f"{quote(game)} is not a game. It needs player(seed), and either a description (a game "
+        "of knobs) or challenges and a target (a game of challenges)."
+    )
+
+
+def whole(value: object, what: str, least: int = 1) -> int:
+    number = fields.number(value, what, least)
+    if not number.is_integer():
+        raise FlowbandError(f"{what} must be a whole number, not {number:g}.")
+    return int(number)
+
+
+def _listed(result: Any) -> list[Any]:
+    return [result] if isinstance(result, Mapping | Real | np.generic) else list(result)
+
+
+@cache
+def _takes_replays(kind: Any) -> bool:
+    return hasattr(kind, "expected") and "replays" in inspect.signature(kind.expected).parameters
+
+
+def _random_value(knob: Knob, rng: np.random.Generator) -> Value:
+    if knob.type == "choice":
+        return knob.choices[rng.integers(len(knob.choices))]
+    if knob.type == "int":
+        return int(rng.integers(int(knob.min), int(knob.max) + 1))
+    return rng.uniform(knob.min, knob.max)

@@ -1,0 +1,40 @@
+"""Logs of simulated play, as `fit` and `study` read them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from flowband.trials.course import Course, course_of, whole
+from flowband.trials.loop import Method, seeds_for, traits_of
+
+Columns = dict[str, list[Any]]
+
+
+def record_playtest(
+    game: Any,
+    players: int = 100,
+    rounds: int | None = None,
+    method: Method | None = None,
+    seed: int = 0,
+) -> Columns:
+    """A log, as a table of columns. Each round is assigned at random, unless `method` runs it."""
+    seeds = seeds_for("playtest", whole(seed, "seed", 0), whole(players, "players"))
+    return record(course_of(game, rounds), seeds, method)
+
+
+def record(course: Course, seeds: Sequence[int], method: Method | None = None) -> Columns:
+    rows = []
+    for number, seed in enumerate(seeds, start=1):
+        # The player draws from the bare seed, and the assignment must not share their luck.
+        player, rng = course.game.player(seed), np.random.default_rng([1, seed])
+        about = {"player": f"p{number}", **traits_of(player)}
+        controller = method(course, traits_of(player)) if method else None
+        for turn in course.turns:
+            action = controller.choose(turn) if controller else course.random_action(rng)
+            observations = course.play(player, action, turn)
+            if controller:
+                controller.observe(action, turn, observations)
+            rows += [about | row for row in course.rows(action, turn, observations)]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
