@@ -12,6 +12,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _registered: set[Callable[..., Any]] = set()
 
 
+def inner(function: _Function) -> _Function:
+    """Let compiled code call `function`, which only fitters need and so is no kernel."""
+    return cast(_Function, register_jitable(error_model="numpy", forceinline=True)(function))
+
+
 def compiled(function: _Function) -> _Function:
     """Compile `function` on first use and cache it on disk. It may call any imported kernel.
 
@@ -19,6 +24,6 @@ def compiled(function: _Function) -> _Function:
     """
     for each in KERNELS:
         if each not in _registered:
-            register_jitable(error_model="numpy", forceinline=True)(each)
+            inner(each)
             _registered.add(each)
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -7,6 +7,7 @@ from typing import Unpack
 from flowband.core.errors import unknown_name
 from flowband.core.progress import Progress, silent
 from flowband.fitting.skill.elo import fit_elo
+from flowband.fitting.skill.filter import fit_filter
 from flowband.fitting.skill.plays import read_plays
 from flowband.logs import LogSource, ReadOptions
 from flowband.tailoring.model import ENGINES, SkillModel
@@ -20,7 +21,7 @@ class SkillFit:
 
 def fit_skill(
     log: LogSource,
-    method: str = "elo",
+    method: str = "filter",
     *,
     features: Sequence[str] = (),
     attempts: str | None = None,
@@ -34,4 +35,4 @@ def fit_skill(
     if method not in ENGINES:
         raise unknown_name("method", method, ENGINES)
     plays = read_plays(log, features, attempts, kind, lower_is_better, **reading)
-    return SkillFit(SkillModel(fit_elo(plays, seed)), plays.notes)
+    return SkillFit(SkillModel(fit_elo(plays, seed) if method == "elo" else fit_filter(plays, seed, progress)), plays.notes)

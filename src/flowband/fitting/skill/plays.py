@@ -75,17 +75,23 @@ class Plays:
         """The sum of `values` over each challenge's rows."""
         return np.bincount(self.challenges, values, len(self.catalogue.entries)).astype(float)
 
+    def some_players(self, most: int, rng: np.random.Generator) -> Codes:
+        """Players in random order, until they have `most` rows between them."""
+        order = rng.permutation(self.players)
+        return order[: np.searchsorted(np.cumsum(np.diff(self.starts)[order]), most) + 1]
+
+    def rows_of(self, players: Codes) -> Codes:
+        """These players' rows, one player after another."""
+        lengths = self.starts[players + 1] - self.starts[players]
+        offsets = self.starts[players] - (np.cumsum(lengths) - lengths)
+        return np.repeat(offsets, lengths) + np.arange(lengths.sum())
+
     def sample(self, most: int, rng: np.random.Generator) -> "Plays":
-        """Whole players drawn at random, up to about `most` rows."""
+        """Players drawn at random, with about `most` rows between them."""
         if len(self) <= most:
             return self
-        order = rng.permutation(self.players)
-        lengths = np.minimum(np.diff(self.starts)[order], most)
-        ends = np.cumsum(lengths)
-        count = int(np.searchsorted(ends, most)) + 1
-        starts = np.append(0, ends[:count])
-        offsets = np.repeat(self.starts[order[:count]] - starts[:-1], lengths[:count])
-        rows = offsets + np.arange(starts[-1])
+        players = self.some_players(most, rng)
+        rows, starts = self.rows_of(players), np.append(0, np.cumsum(np.diff(self.starts)[players]))
         names = ("challenges", "skill_sets", "features", "outcomes", "attempts", "pauses")
         return replace(self, starts=starts, **{name: getattr(self, name)[rows] for name in names})
 

@@ -1,0 +1,63 @@
+"""One compiled pass of the filter over players: forwards, and if asked, back for the gradient."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowband.fitting.compiled import compiled
+from flowband.fitting.skill.adjoint import back
+from flowband.fitting.skill.plays import Codes
+from flowband.fitting.skill.tape import (
+    MEAN,
+    VARIANCE,
+    Gradient,
+    Rows,
+    Scratch,
+    Tape,
+    forwards,
+    wipe,
+)
+from flowband.tailoring.engine import Array
+from flowband.tailoring.filter.layout import (
+    INPUTS,
+    Dynamics,
+)
+from flowband.tailoring.filter.outcomes import summarise
+from flowband.tailoring.scale import Scale
+
+
+@compiled
+def run_pass(
+    scale: Scale,
+    dynamics: Dynamics,
+    table: Array,
+    rows: Rows,
+    players: Codes,
+    tape: Tape,
+    scratch: Scratch,
+    gradient: Gradient,
+    record: NDArray[np.float32],
+) -> float:
+    """The players' total loss. Adds up its gradient, or with room in `record` fills that instead.
+
+    `record` gets the correction's inputs, row after row. The gradient reaches back over one
+    stretch of the tape, which bounds the memory that a long history takes.
+    """
+    loss, recorded, stretch = 0.0, 0, len(tape.notes)
+    for player in players:
+        start, end = rows.starts[player], rows.starts[player + 1]
+        for first in range(start, end, stretch):
+            count = min(stretch, end - first)
+            for t in range(count):
+                loss += forwards(scale, dynamics, table, rows, first + t, tape, t, scratch)
+                if len(record):
+                    note = tape.notes[t]
+                    summarise(scale, tape.profiles[t], note[MEAN], note[VARIANCE], tape.work[t])
+                    for k in range(INPUTS):
+                        record[recorded, k] = tape.work[t, k]
+                    recorded += 1
+            if not len(record):
+                for t in range(count - 1, -1, -1):
+                    back(scale.bounded, dynamics, rows, first + t, tape, t, scratch, gradient)
+                wipe(scratch.adjoint, dynamics.rank, rows, first, first + count)
+        wipe(scratch.state, dynamics.rank, rows, start, end)
+    return loss

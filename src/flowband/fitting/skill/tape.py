@@ -1,0 +1,150 @@
+"""The filter run forwards by the game's own kernels, noting what the way back will need."""
+
+import math
+from typing import NamedTuple
+
+from flowband.core.belief import span
+from flowband.fitting.compiled import inner
+from flowband.fitting.skill.plays import Codes
+from flowband.tailoring.engine import Array
+from flowband.tailoring.filter.beliefs import Play, learn, look, trace
+from flowband.tailoring.filter.layout import (
+    BELIEF,
+    INPUTS,
+    LOCAL_AXES,
+    NOISE,
+    Dynamics,
+    axes_of,
+    level_of,
+)
+from flowband.tailoring.filter.outcomes import LEAST_NOISE, centred, compose, judge
+from flowband.tailoring.scale import Scale
+
+
+class Rows(NamedTuple):
+    """`Plays` for the compiled pass. `features` are standardised, and a row's lie side by side."""
+
+    starts: Codes
+    challenges: Codes
+    skill_sets: Codes
+    set_starts: Codes
+    set_members: Codes
+    features: Array
+    outcomes: Array
+    attempts: Array
+    pauses: Array
+    feature_count: int
+    first_skill: int
+    first_feature: int
+
+
+class Tape(NamedTuple):
+    """What the way back needs, with a line for each play of a stretch."""
+
+    profiles: Array
+    slots: Codes
+    sources: Codes
+    weights: Array
+    work: Array
+    beliefs: Array
+    notes: Array
+
+
+class Scratch(NamedTuple):
+    """A player's state, its adjoint, and room for one block's axes and one profile."""
+
+    state: Array
+    adjoint: Array
+    line: Array
+    gain: Array
+    pull: Array
+    slope: Array
+
+
+class Gradient(NamedTuple):
+    table: Array
+    rates: Array
+
+
+# The notes of a play on the tape.
+MEAN, VARIANCE, STEP, SHRINK, LOSS, BLOCKS, NOTES = range(7)
+
+
+@inner
+def _slot(source: int, rank: int) -> int:
+    """The state has a block for each row of the table, the shared one in the population's place."""
+    if source == 0:
+        return 0
+    return BELIEF + span(rank) + (source - 1) * (BELIEF + span(LOCAL_AXES))
+
+
+@inner
+def wipe(state: Array, rank: int, rows: Rows, start: int, end: int) -> None:
+    for k in range(_slot(1, rank)):
+        state[k] = 0.0
+    for row in range(start, end):
+        members = rows.set_starts[rows.skill_sets[row]]
+        for i in range(members - 1, rows.set_starts[rows.skill_sets[row] + 1]):
+            own = i < members
+            source = 1 + rows.challenges[row] if own else rows.first_skill + rows.set_members[i]
+            for k in range(_slot(source, rank), _slot(source + 1, rank)):
+                state[k] = 0.0
+
+
+@inner
+def play_loss(
+    bounded: bool, noise: float, expected: float, variance: float, outcome: float, attempts: float
+) -> float:
+    if not bounded:
+        total = variance + (noise + LEAST_NOISE) / attempts
+        return 0.5 * ((outcome - expected) * (outcome - expected) / total + math.log(total))
+    loss = 0.0
+    if outcome > 0.0:
+        loss -= outcome * math.log(expected)
+    if outcome < 1.0:
+        loss -= (1.0 - outcome) * math.log(1.0 - expected)
+    return attempts * loss
+
+
+@inner
+def forwards(
+    scale: Scale,
+    dynamics: Dynamics,
+    table: Array,
+    rows: Rows,
+    row: int,
+    tape: Tape,
+    t: int,
+    scratch: Scratch,
+) -> float:
+    sources, weights, slots, work = tape.sources[t], tape.weights[t], tape.slots[t], tape.work[t]
+    profile, note, state, rank = tape.profiles[t], tape.notes[t], scratch.state, dynamics.rank
+    members = rows.set_starts[rows.skill_sets[row]]
+    blocks = 2 + rows.set_starts[rows.skill_sets[row] + 1] - members
+    sources[1] = 1 + rows.challenges[row]
+    for i in range(2, blocks):
+        sources[i] = rows.first_skill + rows.set_members[members + i - 2]
+        weights[i] = 1.0 / (blocks - 2)
+    for i in range(rows.feature_count):
+        sources[blocks + i] = rows.first_feature + i
+        weights[blocks + i] = rows.features[row * rows.feature_count + i]
+    for i in range(blocks):
+        slots[i] = _slot(sources[i], rank)
+    for k in range(INPUTS):
+        work[k] = 0.0
+    compose(table, blocks + rows.feature_count, sources, weights, profile)
+
+    play = Play(profile, blocks, slots, weights, work, scratch.line, scratch.gain)
+    outcome, attempts, pause = rows.outcomes[row], rows.attempts[row], rows.pauses[row]
+    mean, variance = look(dynamics, state, play, pause, 0.0, 0.0, 0.0)
+    expected, step, shrink = judge(scale.bounded, profile, mean, variance, outcome, attempts)
+    learn(rank, state, play, pause, step, shrink)
+    trace(state, play, centred(scale.bounded, outcome), outcome - expected)
+
+    for block in range(blocks):
+        for k in range(span(axes_of(level_of(block), rank))):
+            tape.beliefs[t, block * span(rank) + k] = state[slots[block] + BELIEF + k]
+    loss = play_loss(scale.bounded, profile[NOISE], expected, variance, outcome, attempts)
+    note[MEAN], note[VARIANCE], note[STEP], note[SHRINK] = mean, variance, step, shrink
+    note[LOSS], note[BLOCKS] = loss, blocks
+    return loss

@@ -1,0 +1,119 @@
+"""Where each number of the filter lies in its flat tables.
+
+A play touches *blocks* of the player's state at three *levels*: the challenge's own block, one for
+each of its skills, and the block that all plays share. A block of zeros is one never played.
+"""
+
+from typing import NamedTuple
+
+from flowband.core.belief import span
+from flowband.core.kernels import Floats, kernel
+
+CHALLENGE = 0
+SKILL = 1
+SHARED = 2
+LOCAL_AXES = 2
+"""A challenge or skill has a lasting axis and a fleeting one. The shared block has `rank`."""
+
+# A challenge's profile: a bias, three numbers that shape the outcome, and then for each level
+# the slopes of its practice terms and the loadings of its axes.
+BIAS = 0
+SHAPE = 1
+GUESS = 1
+SLIP = 2
+WORTH = 3
+NOISE = 1
+TAILS = 2
+LEVELS = 4
+TERMS = 6
+FIRST = 0
+PRACTICE = 1
+MATURITY = 2
+SWITCH = 3
+IDLE = 4
+RUST = 5
+
+# The dynamics of each axis: how fast it fades, and how its loadings grow with practice.
+PER_PLAY = 0
+PER_OTHER_PLAY = 1
+PER_LAPSE = 2
+GROWTH = 3
+DYNAMICS = 4
+
+# A block of the state: counters, traces of recent outcomes, and a belief. The covariance is stored
+# less the identity, which is its prior, so that fading is a plain product.
+PLAYS = 0
+LAST_STEP = 1
+LAST_CLOCK = 2
+STORED_RUST = 3
+TRACE = 4
+TRACES = 6
+BELIEF = 10
+
+# The work of one play starts with the correction's inputs: three for the whole play, and then for
+# each level its terms, its traces and its belief's mean and variance.
+PREDICTOR = 0
+DEVIATION = 1
+EASE = 2
+LEVEL_INPUTS = 14
+INPUTS = 45
+
+# After them comes a part for each block: what drove its fading, and three numbers for each axis.
+OTHERS = 0
+LAPSE = 1
+RUST_NOW = 2
+AGE = 3
+AXES = 4
+FADE = 0
+LINE = 1
+GAIN = 2
+
+
+class Dynamics(NamedTuple):
+    """How beliefs move. `horizons` has, for each level, the plays at which maturity is a half."""
+
+    rank: int
+    rates: Floats
+    horizons: Floats
+
+
+@kernel
+def level_of(block: int) -> int:
+    """A play lists the shared block first, then the challenge's, then those of its skills."""
+    if block == 0:
+        return SHARED
+    if block == 1:
+        return CHALLENGE
+    return SKILL
+
+
+@kernel
+def axes_of(level: int, rank: int) -> int:
+    if level == SHARED:
+        return rank
+    return LOCAL_AXES
+
+
+@kernel
+def slopes_at(level: int) -> int:
+    """Where a level's slopes start in a profile. Its loadings follow them."""
+    return LEVELS + level * (TERMS + LOCAL_AXES)
+
+
+@kernel
+def inputs_at(level: int) -> int:
+    return 3 + level * LEVEL_INPUTS
+
+
+@kernel
+def work_at(block: int, rank: int) -> int:
+    """Where a block's part of the work starts; for one past the last block, the work's length."""
+    return INPUTS + block * (AXES + 3 * rank)
+
+
+def profile_length(rank: int) -> int:
+    return slopes_at(SHARED) + TERMS + rank
+
+
+def block_length(axes: int) -> int:
+    return BELIEF + span(axes)

@@ -1,0 +1,78 @@
+"""Everything that the fit of a filter learns, as plain numbers."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from flowband.tailoring.catalogue import UNSEEN, Catalogue, Entry
+from flowband.tailoring.engine import finite
+from flowband.tailoring.filter import layout
+from flowband.tailoring.filter.correction import Network, read_network
+from flowband.tailoring.filter.layout import Dynamics
+from flowband.tailoring.filter.outcomes import compose
+
+FURTHEST_FEATURE = 8.0
+"""Standard deviations from the typical value."""
+
+
+@dataclass(frozen=True)
+class Parameters:
+    table: list[float]
+    """Parts of profiles: the population's, then each challenge's, skill's and feature's."""
+    dynamics: Dynamics
+    network: Network
+    doubts: list[float]
+    """The standard error of each challenge's bias, and last that of an unseen one's."""
+    feature_weights: list[float]
+    """One over each feature's standard deviation."""
+    ability: list[float]
+    """The direction among the shared axes in which a player is better all round."""
+    scatter: float
+    """For a bounded outcome, the variance of one play as a share of a coin toss's."""
+
+    def profile(self, catalogue: Catalogue, entry: Entry) -> list[float]:
+        sources, weights = [0], [1.0]
+        if entry.place != UNSEEN:
+            sources.append(1 + entry.place)
+            weights.append(1.0)
+        first = 1 + len(catalogue.entries)
+        for skill in entry.skills:
+            if skill in catalogue.skills:
+                sources.append(first + catalogue.skills[skill])
+                weights.append(1.0 / len(entry.skills))
+        first += len(catalogue.skills)
+        for i, typical in enumerate(catalogue.features.values()):
+            distance = (entry.features[i] - typical) * self.feature_weights[i]
+            sources.append(first + i)
+            weights.append(min(max(distance, -FURTHEST_FEATURE), FURTHEST_FEATURE))
+        profile = [0.0] * layout.profile_length(self.dynamics.rank)
+        compose(self.table, len(sources), sources, weights, profile)
+        # What the fit could not tell about a challenge, each player's own plays of it can.
+        lasting = layout.slopes_at(layout.CHALLENGE) + layout.TERMS
+        profile[lasting] = math.hypot(profile[lasting], self.doubts[entry.place])
+        return profile
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {"dynamics": self.dynamics._asdict(), "network": self.network._asdict()}
+        return vars(self) | parts
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any], catalogue: Catalogue) -> "Parameters":
+        rank, stored = int(body["dynamics"]["rank"]), body["dynamics"]
+        rates = finite(stored["rates"], (2 * layout.LOCAL_AXES + rank) * layout.DYNAMICS)
+        horizons = finite(stored["horizons"], 3)
+        fading = (rate for k, rate in enumerate(rates) if k % layout.DYNAMICS != layout.GROWTH)
+        scatter = finite([body["scatter"]])[0]
+        if rank < layout.LOCAL_AXES or min(horizons) <= 0 or min(scatter, *fading) < 0:
+            raise ValueError("its dynamics are impossible")
+        rows = 1 + len(catalogue.entries) + len(catalogue.skills) + len(catalogue.features)
+        return cls(
+            finite(body["table"], rows * layout.profile_length(rank)),
+            Dynamics(rank, rates, horizons),
+            read_network(body["network"]),
+            finite(body["doubts"], len(catalogue.entries) + 1),
+            finite(body["feature_weights"], len(catalogue.features)),
+            finite(body["ability"], rank),
+            scatter,
+        )

@@ -1,0 +1,109 @@
+"""The filter's forecasts for a whole pool: its kernels, run on arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowband.tailoring.broadcast import broadcast
+from flowband.tailoring.catalogue import Entry
+from flowband.tailoring.engine import Ahead, Array
+from flowband.tailoring.filter import layout
+from flowband.tailoring.filter.beliefs import Play, look
+from flowband.tailoring.filter.correction import Correction
+from flowband.tailoring.filter.layout import Dynamics
+from flowband.tailoring.filter.outcomes import CORRECTED_STEPS, conclude, summarise
+from flowband.tailoring.filter.parameters import Parameters
+from flowband.tailoring.scale import Scale
+
+Places = NDArray[np.intp]
+
+
+class Gathered(NamedTuple):
+    """A pool, with a column for each challenge. Those with fewer skills have shares of 0."""
+
+    profiles: Array
+    blocks: dict[str, int]
+    """A number from 1 for each distinct id."""
+    skill_blocks: dict[str, int]
+    members: Places
+    """The number of each column's id, and below it those of its skills."""
+    shares: Array
+    teaches: NDArray[np.bool_]
+
+    @classmethod
+    def of(
+        cls, entries: Sequence[Entry], profiles: list[list[float]], dynamics: Dynamics
+    ) -> "Gathered":
+        depth = 1 + max(len(entry.skills) for entry in entries)
+        members, shares = np.zeros((depth, len(entries)), np.intp), np.zeros((depth, len(entries)))
+        ids: dict[str, int] = {}
+        skills: dict[str, int] = {}
+        for column, entry in enumerate(entries):
+            members[0, column] = ids.setdefault(entry.id, len(ids) + 1)
+            for row, skill in enumerate(entry.skills, 1):
+                members[row, column] = skills.setdefault(skill, len(skills) + 1)
+                shares[row, column] = 1 / len(entry.skills)
+        table = np.ascontiguousarray(np.array(profiles).T)
+        return cls(table, ids, skills, members, shares[1:], _teaches(table, dynamics))
+
+    def slots(self, challenges: Mapping[str, int], skills: Mapping[str, int], blank: int) -> Places:
+        """Where each of `members` lies in a state."""
+
+        def find(numbers: dict[str, int], played: Mapping[str, int]) -> Places:
+            slots = np.full(len(numbers) + 1, blank)
+            for name in numbers.keys() & played.keys():
+                slots[numbers[name]] = played[name]
+            return slots
+
+        own, skill = find(self.blocks, challenges), find(self.skill_blocks, skills)
+        return np.vstack([own[self.members[0]], skill[self.members[1:]]])
+
+
+def _teaches(profiles: Array, dynamics: Dynamics) -> NDArray[np.bool_]:
+    """Whether a second try at a challenge goes better than the first, other things equal.
+
+    Where it seems not to, the log's winners moved on and left the rest: that is selection, and
+    planned plays must not be charged with it.
+    """
+    slopes = profiles[layout.slopes_at(layout.CHALLENGE) :]
+    maturity = 1 / (1 + dynamics.horizons[layout.CHALLENGE])
+    gain = slopes[layout.PRACTICE] * np.log(2) + slopes[layout.MATURITY] * maturity
+    return np.asarray(gain > slopes[layout.FIRST])
+
+
+@dataclass(frozen=True)
+class FilterSurvey:
+    scale: Scale
+    parameters: Parameters
+    correction: Correction
+    pool: Gathered
+    state: Array
+    slots: Places
+    pause: float
+
+    def __call__(self, which: Places, ahead: Ahead) -> tuple[Array, Array, Array, Array]:
+        dynamics, profile = self.parameters.dynamics, list(self.pool.profiles.take(which, axis=1))
+        slots: Any = [0, *self.slots.take(which, axis=1)]
+        shares: Any = [1.0, 1.0, *self.pool.shares.take(which, axis=1)]
+        work: Any = [0.0] * layout.work_at(len(slots), dynamics.rank)
+        line, gain = [0.0] * dynamics.rank, [0.0] * dynamics.rank
+        play = Play(profile, len(slots), slots, shares, work, line, gain)
+        if np.any(ahead.own_plays):
+            ahead = ahead._replace(own_plays=ahead.own_plays * self.pool.teaches[which])
+        mean, variance = broadcast(look)(dynamics, self.state, play, self.pause, *ahead)
+        broadcast(summarise)(self.scale, profile, mean, variance, work)
+        correction = self._correct(work, ahead.step, len(which))
+        model = (self.scale, self.parameters.scatter, profile)
+        centre, low, high, spread = broadcast(conclude)(*model, mean, work, correction, ahead.step)
+        return centre, low, high, spread
+
+    def _correct(self, work: list[Any], step: Any, count: int) -> Any:
+        if not self.correction.units or np.min(step, initial=np.inf) >= CORRECTED_STEPS:
+            return self.parameters.network.offset
+        inputs = np.empty((layout.INPUTS, count))
+        for row in range(layout.INPUTS):
+            inputs[row] = work[row]
+        return self.correction(inputs.T)
