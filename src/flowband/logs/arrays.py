@@ -26,11 +26,18 @@ def from_numpy(values: NDArray[Any]) -> Cells:
 
 
 def from_texts(texts: Sequence[str]) -> Cells:
-    encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.zeros(len(encoded) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers).cast(pa.string())
+    whole = "".join(texts)
+    pieces = texts if whole.isascii() else [text.encode(errors="replace") for text in texts]
+    offsets = np.zeros(len(texts) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, pieces), np.int32, len(texts)), out=offsets[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(whole.encode(errors="replace"))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+
+
+def from_bytes(data: bytes) -> Cells:
+    """One cell that holds all of `data`."""
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
+    return pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(data)])
 
 
 def to_numpy(cells: Cells, dtype: type[np.generic], missing: float = 0) -> NDArray[Any]:
@@ -46,7 +53,7 @@ def to_numpy(cells: Cells, dtype: type[np.generic], missing: float = 0) -> NDArr
 
 
 def is_text(cells: Cells) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+    return bool(cells.type == pa.string())
 
 
 def matches(texts: Cells, pattern: str) -> Mask:

@@ -53,7 +53,8 @@ def tidy(codes: NDArray[np.int32], values: Cells, decimal: str) -> tuple[NDArray
     else:
         texts = pc.replace_substring_regex(texts, f"^'({spellings.FORMULA})", r"\1")
     merged, names = encode(take(texts, np.where(missing, -1, np.arange(len(texts)))))
-    order = to_numpy(pc.sort_indices(names), np.int64)
+    # An address sorts as the name before its @ would.
+    order = to_numpy(pc.sort_indices(pc.replace_substring(names, "@", "\0")), np.int64)
     if all_numbers:
         sizes = to_numpy(pc.replace_substring(names, ",", "."), np.float64)
         order = order[np.argsort(sizes[order], kind="stable")]

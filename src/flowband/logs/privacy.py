@@ -3,19 +3,17 @@
 import hashlib
 import re
 
-_ADDRESS = re.compile(r"(?:mailto:)?[\w.+%'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}", re.I)
-_LONGEST_SEARCHED = 2000
-
-
-def pseudonym(identity: str) -> str:
-    """An id that is the same in every export, and does not spell out who it is."""
-    return "player-" + hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
+_PART = r"""[^\s/:?=&<>,;"@()]{1,255}"""
+_ADDRESS = re.compile(rf"(?:mailto:)?({_PART}(?:@|%40){_PART})", re.IGNORECASE)
+_LONGEST_KEPT = 1000
 
 
 def hide_addresses(text: str) -> str:
-    """The text, with a pseudonym for each e-mail address."""
-    if "@" not in text:
+    """The text with a pseudonym for each address, which is the same in every export."""
+    if "@" not in text and "%40" not in text:
         return text
-    return _ADDRESS.sub(
-        lambda found: pseudonym(found[0].lower().removeprefix("mailto:")), text[:_LONGEST_SEARCHED]
-    )
+    return _ADDRESS.sub(_pseudonym, text[:_LONGEST_KEPT])
+
+
+def _pseudonym(address: re.Match[str]) -> str:
+    return "person-" + hashlib.sha256(address[1].lower().encode(errors="replace")).hexdigest()[:16]

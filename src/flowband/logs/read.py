@@ -7,14 +7,19 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from flowband.core.errors import FlowbandError, quote, unknown_name
+from flowband.core.errors import FlowbandError, quote
 from flowband.logs.arrays import Floats
-from flowband.logs.formats import load
+from flowband.logs.events import drop_other_events, drop_repeats, interpret
+from flowband.logs.formats import batches, source_name
+from flowband.logs.gather import gather
 from flowband.logs.log import Log
+from flowband.logs.margins import trim_margins
 from flowband.logs.options import EVERY_COLUMN, LogSource, ReadOptions
 from flowband.logs.ordering import play_order, steps
-from flowband.logs.request import ROLES, Request, find
+from flowband.logs.privacy import hide_addresses
+from flowband.logs.request import Request, find, require
 from flowband.logs.table import Table, counted
+from flowband.logs.vendors import SIGNS
 
 
 def read_log(
@@ -28,59 +33,59 @@ def read_log(
     A name is a column's, or one of the roles "player", "challenge", "outcome" and "skill", which
     the options point at columns. The clock and the counters are found without being asked for.
     """
-    request = Request(list(wanted), list(optional), reading)
+    request = Request(list(wanted), list(optional), reading, signs=SIGNS)
     if isinstance(source, Log):
         return _narrow(source, request)
-    table = load(source, request)
-    sources = _find_columns(table, request)
-    log = _arrange(_filter(table, request), sources, request)
+    try:
+        log = _read(source, request)
+    except MemoryError:
+        raise FlowbandError(
+            f"{source_name(source)}: does not fit in memory. Export fewer days or players."
+        ) from None
     if not len(log):
-        raise FlowbandError(" ".join([f"{table.name}: has no rows to use.", *log.notes]))
+        raise FlowbandError(" ".join([f"{log.name}: has no rows to use.", *log.notes[1:]]))
     return log
+
+
+def _read(source: LogSource, request: Request) -> Log:
+    table, vendor = gather(batches(source, request), source_name(source), request)
+    if vendor:
+        table, request = interpret(
+            table.noting(f"It is an export of {vendor.name}."), vendor, request
+        )
+    else:
+        table = drop_repeats(trim_margins(table), request)
+    sources = _find_columns(table, request)
+    table = _filter(table, request)
+    if vendor:
+        table = drop_other_events(table, sources, request)
+    return _arrange(table, sources, request)
 
 
 def _narrow(log: Log, request: Request) -> Log:
     """A log that was read before keeps its rows, their order and its names."""
-    known = {name: column for name, column in request.renamed.items() if name not in log.sources}
-    request = replace(request, options={"columns": {**log.sources, **known}})
-    return replace(log, sources={**log.sources, **_find_columns(log.table, request, log.sources)})
+    request = replace(request, options={"columns": {**request.renamed, **log.sources}})
+    return replace(log, sources={**log.sources, **_find_columns(log.table, request)})
 
 
-def _find_columns(table: Table, request: Request, known: Iterable[str] = ()) -> dict[str, str]:
-    sources = {}
-    for name in request.names:
-        if name in request.wanted or name in request.renamed:
-            sources[name] = _require(table, request.renamed.get(name, name), name)
-        elif column := find(name, table.cells, table.name):
-            sources[name] = column
+def _find_columns(table: Table, request: Request) -> dict[str, str]:
+    sources = {name: column for name in request.names if (column := request.column(table, name))}
     if EVERY_COLUMN in request.optional:
-        taken = {*sources, *sources.values(), *known}
-        sources |= {column: column for column in table.cells if column not in taken}
+        taken = {*sources, *sources.values(), *request.renamed.values()}
+        listed = (column for column in table.header if column in table.cells)
+        sources |= {column: column for column in listed if column not in taken}
     return sources
-
-
-def _require(table: Table, name: str, purpose: str = "") -> str:
-    column = find(name, table.cells, table.name)
-    if column is not None:
-        return column
-    error = unknown_name(
-        "column", name, [each for each in table.header if each != name], table.name
-    )
-    if purpose != name:
-        raise error
-    option = f"--{name} " if name in ROLES else f"--column {name}="
-    raise FlowbandError(f"{error} Say which column holds it with {option}COLUMN.")
 
 
 def _filter(table: Table, request: Request) -> Table:
     for each in request.filters:
-        passes = each.passes(table, _require(table, each.column), request.options.get("dates"))
-        table = table.leave_out(~passes, f"not {each}")
+        passes = each.passes(table, require(table, each.column), request.options.get("dates"))
+        table = table.leave_out(~passes, hide_addresses(f"not {each}"))
     return table
 
 
 def _arrange(table: Table, sources: dict[str, str], request: Request) -> Log:
-    clock, counters = _sorting_columns(table, sources, request)
+    clock, counters = _sorting_columns(table, request)
     if "player" in request.wanted:
         owners = table.coded(sources["player"])[0]
         table, owners = table.leave_out(owners < 0, "no player"), owners[owners >= 0]
@@ -90,7 +95,7 @@ def _arrange(table: Table, sources: dict[str, str], request: Request) -> Log:
     keys = {column: table.seconds(column, dates) for column in [*clock, *counters]}
     for column in list(keys):
         unknown = np.isnan(keys[column])
-        if unknown.all() and column not in (*request.order, request.renamed.get("time")):
+        if unknown.all() and column not in (*request.order, request.options.get("time")):
             del keys[column]
         elif unknown.any():
             table = table.leave_out(unknown, f"no {quote(column)}, so no place in the order")
@@ -119,13 +124,11 @@ def _owners(table: Table, column: str | None) -> NDArray[np.int32]:
     return owners
 
 
-def _sorting_columns(
-    table: Table, sources: dict[str, str], request: Request
-) -> tuple[list[str], list[str]]:
+def _sorting_columns(table: Table, request: Request) -> tuple[list[str], list[str]]:
     """The clock, if it is to sort the rows, and the counters."""
-    counters = [_require(table, name) for name in request.order]
-    if "time" in request.renamed and "time" not in sources:
-        clock = [_require(table, request.renamed["time"])]
+    counters = [require(table, name) for name in request.order]
+    if named := request.options.get("time"):
+        clock = [require(table, named)]
     else:
         clock = [] if counters else _by_default(table, "time", request)
     return clock, counters or _by_default(table, "order", request)

@@ -9,6 +9,8 @@ from functools import cached_property
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.logs.filters import Filter, parse_filters
 from flowband.logs.options import CHOICES, EVERY_COLUMN, ReadOptions
+from flowband.logs.privacy import hide_addresses
+from flowband.logs.table import Table
 
 ROLES = ("player", "challenge", "outcome", "skill")
 _SPACING = re.compile(r"[\s_-]+")
@@ -41,13 +43,27 @@ def find(name: str, header: Iterable[str], where: str, nested: bool = True) -> s
     return found[0] if found else None
 
 
+def require(table: Table, column: str, name: str = "") -> str:
+    """As `find`, for a column that must be there. `name` is what the caller knows it as."""
+    if found := find(column, table.cells, table.name):
+        return found
+    others = [hide_addresses(each)[:100] for each in table.header if each != column]
+    error = unknown_name("column", column, others, table.name)
+    if name != column:
+        raise error
+    option = f"--{name} " if name in ROLES else f"--column {name}="
+    raise FlowbandError(f"{error} Say which column holds it with {option}COLUMN.")
+
+
 @dataclass(frozen=True)
 class Request:
     wanted: Sequence[str]
     optional: Sequence[str]
     options: ReadOptions
     also: frozenset[str] = frozenset()
-    """Folded names of further columns to read if they are there."""
+    """Folded names of further columns to keep, if they are there."""
+    signs: frozenset[str] = frozenset()
+    """Folded names that mark a row as a header, without being needed."""
 
     def __post_init__(self) -> None:
         for option, value in self.options.items():
@@ -64,14 +80,14 @@ class Request:
     @cached_property
     def renamed(self) -> dict[str, str]:
         """The column that the caller gave for a name, where one was given."""
-        roles = {role: self.options.get(role) for role in (*ROLES, "time", "event_id")}
+        roles = {role: self.options.get(role) for role in ROLES}
         given = {**(self.options.get("columns") or {}), **{k: v for k, v in roles.items() if v}}
         return {name: str(column) for name, column in given.items()}
 
     @cached_property
     def order(self) -> list[str]:
         order = self.options.get("order") or []
-        return [order] if isinstance(order, str) else [str(each) for each in order]
+        return [str(each) for each in ([order] if isinstance(order, str) else order) if each]
 
     @cached_property
     def filters(self) -> list[Filter]:
@@ -85,10 +101,21 @@ class Request:
 
     @cached_property
     def sought(self) -> frozenset[str]:
-        """The folded names by which a header is known."""
-        names = [self.renamed.get(name, name) for name in (*self.names, "time", "event_id")]
+        """The folded names of the columns to keep."""
+        names = [self.renamed.get(name, name) for name in self.names]
+        names += [self.options.get("time") or "time", self.options.get("event_id") or "time"]
         names += [*(self.order or ["order"]), *(each.column for each in self.filters)]
         return frozenset(map(fold, names)) | self.also
+
+    @cached_property
+    def header_names(self) -> frozenset[str]:
+        return self.sought | self.signs
+
+    def column(self, table: Table, name: str) -> str | None:
+        """The column for a name. It must be there if it is wanted, or the caller pointed at it."""
+        if name in self.wanted or name in self.renamed:
+            return require(table, self.renamed.get(name, name), name)
+        return find(name, table.cells, table.name)
 
     def wants(self, column: str) -> bool:
         return EVERY_COLUMN in self.optional or not self.sought.isdisjoint(endings(column))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-NO_LABEL = r"|NaN|nan|NaT|NULL|#N/A|<NA>|\\N"
+NO_LABEL = r'|NaN|nan|NaT|NULL|#N/A|<NA>|""|\\N'
 """Missing in any column. "NA" and "none" are not, since they may name a region or a weapon."""
 
 NO_NUMBER = rf"{NO_LABEL}|(?i:-?nan|n/?a|null|none|nil|undefined|-+|\.|\?|#[a-z/0]+[!?])"
@@ -10,6 +10,11 @@ NO_NUMBER = rf"{NO_LABEL}|(?i:-?nan|n/?a|null|none|nil|undefined|-+|\.|\?|#[a-z/
 YES = "(?i:true|t|yes|y|won|win|w|victory|success|pass(ed)?|completed?|correct|wahr|vrai)"
 NO = (
     "(?i:false|f|no|n|lost|loss|lose|l|defeat|fail(ed|ure)?|incomplete|incorrect|wrong|falsch|faux)"
+)
+
+TOTAL = (
+    r"(?i:(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt(ergebnis)?|mean|average)"
+    r"( général| general| \(.*\))? ?:?|合計|合计|итого)"
 )
 
 SPACERS = r" '\x{a0}\x{202f}\x{2019}"
@@ -31,6 +36,6 @@ def spell(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, float):
-        whole = value.is_integer() and abs(value) < 2**63
+        whole = value.is_integer() and abs(value) <= 2**53
         return "" if value != value else str(int(value)) if whole else repr(float(value))
     return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)

@@ -1,7 +1,7 @@
 """Cells as a file held them, and which of their rows are still in use."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -43,7 +43,14 @@ class Table:
     """Every column of the source, read or not."""
     decimal: str = ""
     """The decimal mark where it is known; ";" where that separator makes a comma likely."""
-    notes: Sequence[str] = field(default=())
+    notes: Sequence[str] = ()
+    has_addresses: bool = False
+    """Whether labels may be e-mail addresses, which are then given as pseudonyms."""
+
+    @property
+    def size(self) -> int:
+        """The rows that the source had, in use or not."""
+        return self.origins[-1].start + len(self.origins[-1].numbers)
 
     def place(self, row: int) -> str:
         origin, number = self._locate(row)
@@ -63,19 +70,18 @@ class Table:
         first = dropped[np.argsort(self.rows[dropped])[:_ROWS_NAMED]]
         spots = [self._locate(row) for row in first]
         origin = spots[0][0]
-        numbers = [str(number) for each, number in spots if each is origin]
+        numbers = [str(number) for each, number in spots if each[:2] == origin[:2]]
         named = f"{origin.unit}{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
-        named = (f"{origin.file}, " if len(self.origins) > 1 else "") + named
+        named = (f"{origin.file}, " if origin.file != self.name else "") + named
         named += ", ..." if len(dropped) > len(numbers) else ""
         return self.select(~mask).noting(
             f"Left out {counted(len(dropped), 'row')} ({named}): {reason.rstrip('.')}."
         )
 
-    def adding(self, name: str, cells: Cells) -> Self:
-        """With a new column, given for the rows in use."""
-        spread = np.full(sum(len(origin.numbers) for origin in self.origins), -1)
-        spread[self.rows] = np.arange(len(self.rows))
-        return replace(self, cells={**self.cells, name: arrays.take(cells, spread)})
+    def part(self, column: str, start: int, end: int) -> Self:
+        """A stretch of one column, to try a conversion on."""
+        cells = self.cells[column][start:end]
+        return replace(self, cells={column: cells}, rows=np.arange(len(cells)))
 
     def matches(self, column: str, pattern: str) -> Mask:
         """Which rows' cells fit a regular expression."""
@@ -90,15 +96,16 @@ class Table:
 
     def labels(self, column: str) -> Labels:
         codes, names = self.coded(column)
-        rounded = arrays.matches(names, r"\d[.,]\d+E\+\d\d")
+        rounded = arrays.matches(names, r"\d[.,]\d+[Ee]\+\d\d")
         long = arrays.to_numpy(pc.utf8_length(names), np.int64) > LONGEST_ID
         for culprits, complaint in (
-            (rounded, "is an id that a spreadsheet has rounded. Export the column again, as text"),
+            (rounded, "is an id that was rounded as a number. Export the column again, as text"),
             (long, f"is longer than the limit of {LONGEST_ID} characters for an id"),
         ):
             if culprits.any():
                 raise self._refusal(column, arrays.look_up(culprits, codes, False), complaint)
-        return Labels(codes, names.to_pylist())
+        listed = names.to_pylist()
+        return Labels(codes, list(map(hide_addresses, listed)) if self.has_addresses else listed)
 
     def numbers(self, column: str) -> Floats:
         cells = self.cells[column]
@@ -124,10 +131,11 @@ class Table:
     def seconds(self, column: str, dates: str | None) -> Floats:
         """A column of numbers or of dates, as seconds."""
         cells = self.cells[column]
-        sample = self.select(np.arange(0, len(self.rows), 1 + len(self.rows) // _SAMPLE))
-        few = replace(sample, cells={column: arrays.take(cells, sample.rows)})
-        few = replace(few, rows=np.arange(len(sample.rows)))
-        if few.is_numeric(column) and not few.matches(column, spellings.NO_NUMBER).all():
+        first = int(self.rows.min()) if len(self.rows) else 0
+        few = self.part(column, first, first + _SAMPLE)
+        if few.matches(column, spellings.NO_NUMBER).all():
+            few = self
+        if few.is_numeric(column):
             return clock_seconds(self.numbers(column))
         if (seconds := stamp_seconds(cells)) is not None:
             return seconds[self.rows]

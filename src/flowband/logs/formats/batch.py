@@ -1,0 +1,23 @@
+"""What every format hands on."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from flowband.logs.arrays import Cells
+from flowband.logs.table import Origin
+
+ROWS_A_BATCH = 2**16
+
+
+class Batch(NamedTuple):
+    """A run of rows from one file. A column is Arrow cells, or a list of Python values."""
+
+    origin: Origin
+    columns: Mapping[str, Cells]
+    decimal: str = "."
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def remark(cls, note: str) -> "Batch":
+        """No rows, only a note."""
+        return cls(Origin("", "", ()), {}, notes=[note])

@@ -1,0 +1,92 @@
+"""Rows that stand among a table's records without being one: totals, and the header again."""
+
+from itertools import groupby
+
+import numpy as np
+import pyarrow.compute as pc
+
+from flowband.core.errors import FlowbandError
+from flowband.logs.arrays import Mask, from_texts, is_text, matches, to_numpy
+from flowband.logs.labels import as_text
+from flowband.logs.spellings import TOTAL
+from flowband.logs.table import Table
+
+_MOST_AT_THE_FOOT = 4
+_TERMS_BEYOND_CHANCE = 20
+_SAMPLE = 50
+
+
+def trim_margins(table: Table) -> Table:
+    """Takes a table with all of its rows in use."""
+    margins = np.zeros(len(table.rows), np.bool_)
+    for _, group in groupby(table.origins, lambda origin: origin.file):
+        origins = list(group)
+        start, end = origins[0].start, origins[-1].start + len(origins[-1].numbers)
+        for last in range(end - 1, max(start, end - 1 - _MOST_AT_THE_FOOT), -1):
+            if not _is_labelled(table, last, start, end) and not _is_sum(table, last, start):
+                break
+            margins[last] = True
+        margins[start] = _is_labelled(table, start, start, end)
+    headers = _headers(table)
+    table = table.leave_out(margins, "totals")
+    return table.leave_out(headers[~margins], "the header again")
+
+
+def _texts(table: Table, row: int) -> dict[str, str]:
+    return {
+        name: as_text(cells.slice(row, 1))[0].as_py() or "" for name, cells in table.cells.items()
+    }
+
+
+def _is_labelled(table: Table, row: int, start: int, end: int) -> bool:
+    """Whether the row says "Total", first or beside a gap, where no other row of the file does."""
+    cells = _texts(table, row)
+    labels = matches(from_texts(list(cells.values())), TOTAL)
+    if not labels[0] and all(cells.values()):
+        return False
+    return any(
+        _equal(table.cells[name].slice(start, end - start), cells[name]).sum() == 1
+        for name, is_label in zip(cells, labels, strict=True)
+        if is_label and is_text(table.cells[name])
+    )
+
+
+def _is_sum(table: Table, row: int, start: int) -> bool:
+    """Whether a cell is the sum of those above it, and not by chance as 3 is of 1 and 2."""
+    cells = _texts(table, row)
+    for name, text in cells.items():
+        if not text[:1].isdigit():
+            continue
+        try:
+            # The rows just above rule out nearly every column, at no cost.
+            near = table.part(name, max(start, row - _SAMPLE), row + 1).numbers(name)
+            if not near[-1] > np.fmax.reduce(near[:-1]) or near[-1] < 0.99 * np.nansum(near[:-1]):
+                continue
+            values = table.part(name, start, row + 1).numbers(name)
+        except FlowbandError:
+            continue
+        terms = np.count_nonzero(np.nan_to_num(values[:-1]))
+        above = _texts(table, row - 1)
+        new_gap = any(above[each] and not cells[each] for each in cells)
+        enough = terms >= (2 if new_gap else _TERMS_BEYOND_CHANCE)
+        if enough and np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-6):
+            return True
+    return False
+
+
+def _headers(table: Table) -> Mask:
+    """Joining files leaves their headers in the middle."""
+    same = np.full(len(table.rows), len(table.cells) > 1)
+    for name, cells in table.cells.items():
+        if same.any():
+            same &= is_text(cells) and _ends_with(cells, name)
+    return same
+
+
+def _equal(cells: object, text: str) -> Mask:
+    return to_numpy(pc.equal(cells, from_texts([text])[0]), np.bool_)
+
+
+def _ends_with(cells: object, text: str) -> Mask:
+    """A joined file's first name may follow its byte-order mark."""
+    return to_numpy(pc.ends_with(cells, text), np.bool_)

@@ -1,0 +1,75 @@
+"""What the reader needs to know of a vendor's export."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from flowband.logs.arrays import Cells, from_texts
+from flowband.logs.labels import as_text
+from flowband.logs.request import fold
+from flowband.logs.table import Table
+
+Fields = Mapping[str, Cells]
+
+
+@dataclass(frozen=True)
+class Vendor:
+    """Column names are folded. The fields that the reader looks for are all optional but one:
+
+    player    who
+    time      the client's clock
+    event     the kind of event
+    id        the same on an event that was delivered twice
+    voids     the id of an event that this one takes back
+    step      "start" or "end", on the events that begin and finish a try at a level
+    challenge, outcome
+    """
+
+    name: str
+    signs: Sequence[Sequence[str]]
+    """Having all the columns of any one of these marks an export as this vendor's."""
+    places: Mapping[str, Sequence[str]]
+    """For each field, the columns that may hold it. In each row, the first that is filled does."""
+    derive: Callable[[Fields], Fields] = dict
+    """Further fields, worked out from those."""
+    has_addresses: bool = False
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return frozenset(name for names in self.places.values() for name in names)
+
+    def fields(self, table: Table) -> dict[str, Cells]:
+        """Each field as text, null where it is empty."""
+        by_name = {fold(name): cells for name, cells in table.cells.items()}
+        nothing = pa.nulls(table.size, pa.string())
+        fields = {}
+        for field, names in self.places.items():
+            texts = [as_text(by_name[name]) for name in names if name in by_name]
+            fields[field] = pc.coalesce(*(when(text, "(?s).+", text) for text in texts), nothing)
+        return fields | dict(self.derive(fields))
+
+
+def when(texts: Cells, pattern: str, value: Cells | str) -> Cells:
+    """`value` in the rows whose text fits the pattern in any letter case, and null elsewhere."""
+    fits = pc.match_substring_regex(texts, f"^(?:{pattern})$", ignore_case=True)
+    return pc.if_else(fits, word(value) if isinstance(value, str) else value, _null())
+
+
+def joined(separator: str, *parts: Cells) -> Cells:
+    """The parts as one text, or null if any is."""
+    return pc.binary_join_element_wise(*parts, word(separator))
+
+
+def or_empty(texts: Cells) -> Cells:
+    return pc.coalesce(texts, word(""))
+
+
+def word(text: str) -> Any:
+    return from_texts([text])[0]
+
+
+def _null() -> Any:
+    return pa.nulls(1, pa.string())[0]
