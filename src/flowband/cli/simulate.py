@@ -1,0 +1,64 @@
+"""flowband simulate: simulated players against Flowband and its rivals."""
+
+import argparse
+
+from flowband.cli.output import add_output_options, notice, progress_bar, show
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "game",
+        metavar="GAME",
+        help="slime, starfighter or spells; a game.toml or a model; or your own, as FILE.py:NAME",
+    )
+    add("--model", metavar="MODEL", help="for Flowband to use (default: fit one to a playtest)")
+    add("--players", type=int, default=200, metavar="N", help="players judged (default: 200)")
+    add("--rounds", type=int, metavar="N", help="for each player (default: the game's, or 40)")
+    add("--playtesters", type=int, default=100, metavar="N", help="in the playtest (default: 100)")
+    add(
+        "--rivals",
+        default="plain,staircase,elo,thesis",
+        metavar="A,B",
+        help="beside fixed settings (default: %(default)s)",
+    )
+    add("--effort", type=float, default=1.0, help="how long rivals are tuned for (default: 1)")
+    add(
+        "--target", type=float, nargs="+", metavar="X", help="for a skill model: a value or a curve"
+    )
+    add("--jobs", type=int, metavar="N", help="processes (default: one for each core)")
+    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--check", action="store_true", help="only check the game's protocol")
+    only.add_argument("--record", metavar="LOG.csv", help="only write the randomized playtest")
+    add_output_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from flowband import trials
+    from flowband.core.curves import Curve
+    from flowband.logs import write_log
+    from flowband.reports.simulation import simulation_report
+    from flowband.trials.sources import open_game
+
+    game = open_game(arguments.game, arguments.target and Curve(arguments.target))
+    if arguments.check or arguments.record:
+        notice(f"{trials.check_game(game, arguments.rounds).name} meets the protocol.")
+        if arguments.record:
+            players, rounds = arguments.playtesters, arguments.rounds
+            log = trials.record_playtest(game, players, rounds, seed=arguments.seed)
+            write_log(arguments.record, log)
+            notice(f"Wrote {arguments.record}")
+        return
+    options = ("players", "rounds", "playtesters", "effort", "jobs", "seed")
+    with progress_bar() as progress:
+        result = trials.simulate(
+            game,
+            arguments.model,
+            rivals=arguments.rivals.replace(",", " ").split(),
+            progress=progress,
+            **{name: getattr(arguments, name) for name in options},
+        )
+    for note in result.notes:
+        notice(note)
+    show(arguments, result, simulation_report(result))
