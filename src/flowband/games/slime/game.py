@@ -1,17 +1,15 @@
 """Jelly Volley with bots at the keys, in the shape that a trial takes."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
+from flowband import Game
 from flowband.games.engine import TICKS_A_SECOND, luck_from
 from flowband.games.people import Person
 from flowband.games.slime.bot import hands_of, play_matches
+from flowband.games.slime.host import SlimeHost
 from flowband.games.slime.match import Match
-from flowband.tuning.description import Game, Value
+from flowband.tuning.description import Value
 
-FOLDER = Path(__file__).parent
-
-_REPLAYS = 400
 _LONGEST_TICKS = 1800 * TICKS_A_SECOND
 
 
@@ -19,22 +17,26 @@ class SlimeBot(Person):
     def play(self, settings: Mapping[str, Value], context: object = None) -> dict[str, float]:
         """Play one match and rate it."""
         match = Match(settings, self.new_seed())
-        self.take_keys(match)
-        return match.measures() | self.opinion(match)
+        ratings = self._take_keys(match)
+        return match.measures() | ratings
 
-    def expected(self, settings: Mapping[str, Value], context: object = None) -> dict[str, float]:
+    def sit(self, host: SlimeHost) -> dict[str, float]:
+        """Play the host's round, and give the ratings."""
+        return self._take_keys(host.match)
+
+    def expected(
+        self, settings: Mapping[str, Value], context: object = None, replays: int = 400
+    ) -> dict[str, float]:
         """The coming match's mean margin over fresh luck. It changes nothing."""
         match, hands = Match(settings, self.replay_seed()), hands_of(self)
         hands.luck = luck_from(self.replay_seed() + 1)
-        return {"margin": play_matches(match.state, hands, _REPLAYS, _LONGEST_TICKS)}
+        return {"margin": play_matches(match.state, hands, replays, _LONGEST_TICKS)}
 
-    def take_keys(self, match: Match) -> None:
+    def _take_keys(self, match: Match) -> dict[str, float]:
         hands = hands_of(self)
         hands.luck = luck_from(self.new_seed())
         play_matches(match.state, hands, 1, _LONGEST_TICKS)
         self.practise(match.seconds)
-
-    def opinion(self, match: Match) -> dict[str, float]:
         return self.rate(0.6 * (match.state.avatar.score - match.state.npc.score))
 
 
@@ -42,9 +44,10 @@ class SlimeGame:
     """A round is one match, and the target an even one."""
 
     rounds = 20
+    host = SlimeHost
 
     def __init__(self) -> None:
-        self.description = Game.load(FOLDER / "game.toml")
+        self.description = Game.load(SlimeHost.folder / "game.toml")
 
     def player(self, seed: int) -> SlimeBot:
         return SlimeBot(seed)

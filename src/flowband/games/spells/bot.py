@@ -45,19 +45,28 @@ def refresh(mind: Record, person: Person) -> None:
 
 
 @entry
+def take_turn(battle: Record, mind: Record) -> tuple[int, int, float]:
+    """The target, the spell's slot and the seconds taken. The bot learns from what it will see."""
+    target = 0
+    while battle.monsters[target].health == 0:
+        target += 1
+    monster, hero = battle.monsters[target], battle.turn % len(SPELLBOOKS)
+    seconds = mind.pondering * math.exp(0.4 * scatter(mind))
+    slot, knew_element = _choose(mind, monster, hero)
+    if knew_element and seconds < TURN_SECONDS:
+        spell = SPELLBOOKS[hero, slot]
+        recall = mind.recall[spell, monster.element]
+        mind.recall[spell, monster.element] = recall + mind.learning * (1.0 - recall)
+    return target, slot, seconds
+
+
+@entry
 def fight(battle: Record, mind: Record) -> float:
     """Play a battle, learning from it, and give the mean over monsters of the share of the best."""
     begin(battle)
-    target = 0
     while not is_over(battle):
-        monster = battle.monsters[target]
-        seconds = mind.pondering * math.exp(0.4 * scatter(mind))
-        slot, knew_element = _choose(mind, monster, battle.turn % len(SPELLBOOKS))
+        target, slot, seconds = take_turn(battle, mind)
         cast(battle, target, slot, seconds)
-        if knew_element and seconds < TURN_SECONDS:
-            recall = mind.recall[monster.last_spell, monster.element]
-            mind.recall[monster.last_spell, monster.element] += mind.learning * (1.0 - recall)
-        target += monster.health == 0
     total, met = 0.0, 0
     for index in range(battle.monster_count):
         if battle.monsters[index].casts > 0:

@@ -56,7 +56,7 @@ def cast(battle: Record, target: int, slot: int, seconds: float) -> int:
     The monsters strike back, for a point, after any turn on which none of them fell.
     """
     monster = battle.monsters[target]
-    effect = 0
+    effect, monster.last_spell = 0, NO_SPELL
     if seconds < TURN_SECONDS:
         monster.last_spell = SPELLBOOKS[battle.turn % len(SPELLBOOKS), slot]
         monster.last_effect = effect = EFFECT[monster.last_spell, monster.element]

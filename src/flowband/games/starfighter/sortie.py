@@ -8,12 +8,11 @@ from flowband.games.starfighter.enemies import KINDS
 from flowband.games.starfighter.space import HEIGHT
 from flowband.tuning.description import Value
 
-OBSERVE_SECONDS = 1
 ADJUST_SECONDS = 15
 
 _FIRST_AMMO = 40
 _COUNTED = ("ammo", "enemy_shots", "score", "kills", "deaths")
-_EVENTS = {"power_ups": "power_up", "deaths": "death", "spawns": "spawn"}
+EVENTS = {"power_ups": "power_up", "deaths": "death", "spawns": "spawn"}
 
 
 class Sortie:
@@ -53,7 +52,7 @@ class Sortie:
     def report(self) -> tuple[dict[str, float], list[str]]:
         """The measures and the events since the last report."""
         before, self._last = self._last, self._tally()
-        events = [event for name, event in _EVENTS.items() if self._last[name] > before[name]]
+        events = [event for name, event in EVENTS.items() if self._last[name] > before[name]]
         return _measures(before, self._last), events
 
     def measures(self) -> dict[str, float]:

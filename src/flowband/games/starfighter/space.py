@@ -3,7 +3,7 @@
 from flowband.games.engine import TICK, Record, layout, rule
 
 WIDTH = 960.0
-HEIGHT = 490.0
+HEIGHT = 480.0
 MOST_BODIES = 64
 
 BODY = layout("x y vx vy", "kind age")
