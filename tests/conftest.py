@@ -14,7 +14,8 @@ settings.load_profile("seeded")
 
 def kernel_digest():
     sources = (path.read_bytes() for path in sorted(SOURCE.rglob("*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"\n@kernel" in text)).hexdigest()
+    kernels = (text for text in sources if b"\n@kernel" in text or b"\n@rule" in text)
+    return hashlib.sha256(b"".join(kernels)).hexdigest()
 
 
 # numba's cache does not notice an edit to a kernel in another file, so each set gets its own.

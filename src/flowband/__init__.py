@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from flowband.core.errors import FlowbandError as FlowbandError
     from flowband.core.groups import assign_group as assign_group
     from flowband.tailoring.model import SkillModel as SkillModel
+    from flowband.tailoring.planning import Campaign as Campaign
+    from flowband.tailoring.planning import Plan as Plan
     from flowband.tailoring.player import Player as Player
     from flowband.tuning.description import Derived as Derived
     from flowband.tuning.description import Factor as Factor
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from flowband.tuning.tuner import Tuner as Tuner
 
 _HOMES = {
+    "Campaign": "tailoring.planning",
     "CausalModel": "tuning.model",
     "Curve": "core.curves",
     "Derived": "tuning.description",
@@ -30,6 +33,7 @@ _HOMES = {
     "Given": "tuning.description",
     "Knob": "tuning.description",
     "Limit": "tuning.description",
+    "Plan": "tailoring.planning",
     "Player": "tailoring.player",
     "SkillModel": "tailoring.model",
     "Target": "tuning.description",

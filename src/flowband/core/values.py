@@ -26,14 +26,26 @@ def as_number(value: object, where: str) -> float:
     raise FlowbandError(f"{where} must be a finite number, not {quote(value)}.")
 
 
+def as_whole(value: object, where: str, least: int, most: int) -> int:
+    """A whole number within bounds."""
+    if _is_whole(value) and least <= (number := int(value)) <= most:  # type: ignore[call-overload]
+        return int(number)
+    raise FlowbandError(
+        f"{where} must be a whole number from {least:,} to {most:,}, not {quote(value)}."
+    )
+
+
+def as_seed(seed: object) -> int:
+    return as_whole(seed, "seed", 0, 2**64 - 1)
+
+
 def as_id(value: object, where: str) -> str:
     """An id as text: 7, 7.0 and "7" are one id, and "007" is another."""
     if isinstance(value, str):
         if 0 < len(value) <= LONGEST_ID:
             return str(value)
         raise FlowbandError(f"{where} must have 1 to {LONGEST_ID} characters, not {len(value)}.")
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if whole and not isinstance(value, bool):
+    if _is_whole(value):
         as_number(value, where)
         return str(int(value))  # type: ignore[call-overload]
     raise FlowbandError(f"{where} must be text or a whole number, not {quote(value)}.")
@@ -51,3 +63,9 @@ def as_seconds(moment: object, where: str = "at") -> float:
     if isinstance(moment, datetime):
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     return as_number(moment, where)
+
+
+def _is_whole(value: object) -> bool:
+    if isinstance(value, float):
+        return value.is_integer()
+    return isinstance(value, Integral) and not isinstance(value, bool)
