@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING
 from flowband.core.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from flowband.fitting.causal.fit import CausalFit as CausalFit
+    from flowband.fitting.causal.fit import fit_causal as fit_causal
     from flowband.fitting.skill.fit import SkillFit as SkillFit
     from flowband.fitting.skill.fit import fit_skill as fit_skill
 
 _HOMES = {
+    "CausalFit": "causal.fit",
+    "fit_causal": "causal.fit",
     "SkillFit": "skill.fit",
     "fit_skill": "skill.fit",
 }

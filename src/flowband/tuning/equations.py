@@ -61,11 +61,11 @@ class Noise:
     """How single plays scatter, and how players change. Variances are on the link's scale."""
 
     variance: float = 1.0
-    """Of one real or positive measurement."""
+    """Of one real or positive measurement. For a count, how many events come in a clump."""
     confidence: float = 20.0
     """How many of the player's own observations that variance is worth."""
     dispersion: float = 0.0
-    """A count has variance `mean + dispersion * mean**2`."""
+    """A count has variance `variance * mean + dispersion * mean**2`."""
     lift: float = 0.5
     """For a positive value, `log(mean) - mean(log)` as a share of the variance."""
     drift: float = 0.0

@@ -89,7 +89,7 @@ def make_rules(kinds: Sequence[str], noises: Sequence[Noise], cutoffs: Sequence[
         rows_where(np.array(kinds) == "binary"),
         np.minimum(cutoffs, 1e100) if np.isfinite(cutoffs).any() else None,
         continuous,
-        column("variance") * 1e-4,
+        column("variance") * np.where(continuous, 1e-4, 1.0),
         # One rare event is a great surprise but no evidence of a change.
         0.5 * (1.0 - continuous) + 1e-12,
         *map(column, ("confidence", "dispersion", "lift", "drift", "jump", "memory")),
@@ -161,9 +161,10 @@ def _evidence(
     if rules.cutoff is not None:
         residual = _beyond_cutoff(residual, values >= rules.cutoff, noise + variance)
     if (rows := rules.counts) is not None:
-        noise = noise.copy()
+        # Events that come in clumps tell as much as fewer events that come singly.
+        noise, singly = noise.copy(), exposure[rows] / noise[rows]
         residual[rows], noise[rows] = _count_evidence(
-            predictor[rows], variance[rows], values[rows], exposure[rows], rules.dispersion[rows]
+            predictor[rows], variance[rows], values[rows], singly, rules.dispersion[rows]
         )
     if (rows := rules.binaries) is not None:
         noise = noise.copy()
@@ -201,7 +202,7 @@ def _beyond_cutoff(residual: Array, reached: Any, total: Array) -> Array:
 
 def _learn_noise(beliefs: Beliefs, rules: Rules, surprise: Array, share: Array) -> None:
     memory = rules.confidence + np.minimum(beliefs.seen, LONGEST_NOISE_MEMORY)
-    growth = (surprise * surprise - _ONE) * share * rules.continuous / memory
+    growth = (surprise * surprise - _ONE) * share / memory
     beliefs.noise = np.maximum(beliefs.noise * (_ONE + growth), rules.least_noise)
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from flowband.tuning.sampled import SampledPlayer
 
 KIND, FORMAT = "causal model", 1
-_MOST_ROUNDS_AT_ONCE = 10.0
+MOST_ROUNDS_AT_ONCE = 10.0
 
 
 class CausalModel:
@@ -209,7 +209,7 @@ class CausalModel:
         """An observation's length, in the rounds that the model was fitted to."""
         if duration is None or self.round_length is None:
             return 1.0
-        return min(duration / self.round_length, _MOST_ROUNDS_AT_ONCE)
+        return min(duration / self.round_length, MOST_ROUNDS_AT_ONCE)
 
     def named_nodes(self, column: Array) -> dict[str, float]:
         names = [*self.game.factors, *self.game.derived]

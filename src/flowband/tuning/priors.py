@@ -111,9 +111,7 @@ def guessed_equation(game: Game, name: str, extents: Mapping[str, Extent]) -> Eq
         for term in guessed_terms(game, cause, sign, size, extents)
     ]
     step = LEVEL_SPREAD[factor.kind]
-    noise = Noise((0.5 * step) ** 2, 1.0, dispersion=0.15, drift=(0.05 * step) ** 2)
-    if factor.kind == "binary":
-        noise = Noise(drift=noise.drift, memory=0.9)
+    noise = _unknown_noise(factor.kind, step, 0.05 * step)
     terms.append(Term(practice_shape(PRACTICE_HORIZON, step), personal=True, weight=0.0))
     covariance = _diagonal([spread] + [GUESS_SPREAD] * len(terms))
     settling = factor.kind == "real" and not factor.scale
@@ -219,7 +217,7 @@ def _stated(game: Game, name: str, extents: Mapping[str, Extent]) -> tuple[Equat
             terms += (guesses := guessed_terms(game, cause, _SIGNS[sign], size, extents))
             spreads += [GUESS_SPREAD] * len(guesses)
     terms.append(Term(practice_shape(PRACTICE_HORIZON, spread), personal=True, weight=0.0))
-    noise = Noise((0.5 * spread) ** 2, 1.0, dispersion=0.1, drift=(0.01 * spread) ** 2)
+    noise = _unknown_noise(factor.kind, spread, 0.01 * spread)
     covariance = _diagonal([*spreads, 0.25])
     equation = Equation(level / unit, tuple(terms), covariance, noise, unit, source="stated")
     reach = level + np.append(0.0, (ends - at_start[:, None]).sum(axis=0))
@@ -248,6 +246,14 @@ def _stated_line(
     shape = Shape(cause, numbers(coefficient * knots), numbers(knots))
     least, most = sorted([coefficient * low, coefficient * high])
     return shape, coefficient * start, (least, most)
+
+
+def _unknown_noise(kind: str, spread: float, drift: float) -> Noise:
+    if kind == "binary":
+        return Noise(drift=drift**2, memory=0.9)
+    if kind == "count":
+        return Noise(dispersion=0.12, drift=drift**2)
+    return Noise((0.5 * spread) ** 2, confidence=1.0, drift=drift**2)
 
 
 def _diagonal(spreads: list[float]) -> tuple[tuple[float, ...], ...]:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flowband.core.arrays import Array
+from flowband.tuning.description import Factor
+from flowband.tuning.equations import Noise
 from flowband.tuning.inputs import possible_range
 from flowband.tuning.network import LEVEL, NO_UNIT
 
@@ -52,10 +54,11 @@ class SampledPlayer:
             network.expect(values, self._weights, self._units, known=known)
             for index, row in zip(layer.equations, layer.rows, strict=True):
                 name = network.factors[index]
-                exposure = model.game.factors[name].exposure
-                length = (model.round_length or 1.0) if exposure else 1.0
-                observed[name] = self._draw(name, values[row, 0] * length, self._units[index])
-                observed |= {exposure: length} if exposure else {}
+                factor, noise = model.game.factors[name], model.equations[name].noise
+                length = (model.round_length or 1.0) if factor.exposure else 1.0
+                drawn = draw(factor, noise, values[row] * length, self._units[index], self._rng)
+                observed[name] = float(drawn[0])
+                observed |= {factor.exposure: length} if factor.exposure else {}
                 values[row], known[index] = observed[name] / length, 1.0
         self._weights[:, LEVEL] += self._rng.normal(0.0, np.sqrt(network.rules.drift))
         self._plays += 1.0
@@ -67,21 +70,18 @@ class SampledPlayer:
         row = [*model.knob_values(settings, model.initial_values), *givens, self._plays]
         return np.array(row + model.blank_nodes)[:, None]
 
-    def _draw(self, name: str, mean: float, unit: float) -> float:
-        factor, noise, rng = (
-            self.model.game.factors[name],
-            self.model.equations[name].noise,
-            self._rng,
-        )
-        if factor.kind == "binary":
-            return float(rng.random() < mean)
-        if factor.kind == "count":
-            if noise.dispersion > 0:
-                mean = rng.gamma(1 / noise.dispersion, mean * noise.dispersion)
-            drawn = float(rng.poisson(min(mean, 1e15)))
-        elif factor.kind == "positive":
-            drawn = mean * rng.lognormal(-noise.variance / 2, noise.variance**0.5)
-        else:
-            drawn = rng.normal(mean, unit * noise.variance**0.5)
-        low, high = possible_range(factor)
-        return float(min(max(drawn, low), high))
+
+def draw(
+    factor: Factor, noise: Noise, mean: Array, unit: float, rng: np.random.Generator
+) -> Array:
+    """One play for each expected value."""
+    if factor.kind == "binary":
+        return (rng.random(mean.shape) < mean).astype(float)
+    if factor.kind == "count":
+        excess = noise.dispersion + (noise.variance - 1.0) / np.maximum(mean, 1e-9) + 1e-9
+        drawn = rng.poisson(np.minimum(rng.gamma(1 / excess, mean * excess), 1e15)).astype(float)
+    elif factor.kind == "positive":
+        drawn = mean * rng.lognormal(-noise.variance / 2, noise.variance**0.5, mean.shape)
+    else:
+        drawn = rng.normal(mean, unit * noise.variance**0.5)
+    return np.clip(drawn, *possible_range(factor))

@@ -1,0 +1,125 @@
+"""The shapes that an equation may take, as blocks of coefficients with a prior each."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from flowband.core.arrays import Array, Indices
+from flowband.fitting.causal.rows import Series
+from flowband.tuning.equations import Shape, numbers
+
+Role = Literal["level", "cause", "side", "pair", "practice", "start"]
+_KNOTS = 11
+_BENDS = 5
+
+
+@dataclass(eq=False)
+class Block:
+    """Functions of one cause, tabulated at its knots, whose weighted sum joins the predictor."""
+
+    role: Role
+    cause: str
+    knots: Array | None
+    """None for a choice, where `basis` has a row for each."""
+    basis: Array
+    variance: float
+    pooled: bool = False
+    """The prior variance is learned from the log."""
+    evidence_needed: float = 0.0
+    """The block is dropped unless its Wald statistic passes this."""
+    partner: Shape | None = None
+    centre: float = 0.0
+    """The prior mean of each coefficient."""
+    coefficients: Array = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.coefficients = np.full(self.basis.shape[1], self.centre)
+
+    def columns(self, series: Series, rows: Indices) -> Array:
+        cause = series.causes[self.cause][rows]
+        if self.knots is None:
+            columns = self.basis[cause.astype(np.intp)]
+        else:
+            columns = np.stack([np.interp(cause, self.knots, each) for each in self.basis.T], 1)
+        if self.partner is not None:
+            columns = columns * self.partner(series.causes[self.partner.cause][rows])[:, None]
+        return columns
+
+    def shape(self, values: Array) -> Shape:
+        return Shape(self.cause, numbers(values), () if self.knots is None else numbers(self.knots))
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A numeric cause: its knots, and a standardized line through them."""
+
+    cause: str
+    knots: Array
+    line: Array
+    sample: Array
+
+    @classmethod
+    def of(
+        cls, cause: str, values: Array, ends: tuple[float, float] | None, logarithmic: bool = False
+    ) -> "Axis | None":
+        """None if the cause never varies. Without `ends`, wild values are kept from setting them."""
+        sample = values[:: max(1, len(values) // 20_000)]
+        low, high = np.quantile(values, [0.001, 0.999], method="nearest")
+        near, far = np.quantile(values, [0.02, 0.98], method="nearest")
+        if near < far:
+            low, high = max(low, near - 4 * (far - near)), min(high, far + 4 * (far - near))
+        if ends is not None or low == high:
+            low, high = values.min(), values.max()
+        if low == high:
+            return None
+        sample = np.clip(sample, low, high)
+        knots = np.unique(sample)
+        if len(knots) > _KNOTS + 2:
+            shares = np.linspace(0, 1, _KNOTS)
+            knots = 0.7 * np.quantile(sample, shares) + 0.3 * (low + shares * (high - low))
+        if logarithmic and low > 0:
+            knots = np.union1d(np.geomspace(low / 2, high * 2, _KNOTS), knots[1:-1:2])
+            return cls(cause, knots, _standard(np.log(knots), knots, sample), sample)
+        margin = 0.5 * (high - low)
+        outer = ends or (low - margin if low < 0 else max(low - margin, 0.0), high + margin)
+        knots = np.union1d(knots, [min(outer[0], low), max(outer[1], high)])
+        return cls(cause, knots, _standard(knots, knots, sample), sample)
+
+    def straight(self) -> Shape:
+        return Shape(self.cause, numbers(self.line), numbers(self.knots))
+
+    def curves(self) -> list[Array]:
+        """Bases for departures from the line: a logarithm's bend, and any smooth one."""
+        inside = self.knots[(self.knots >= self.sample.min()) & (self.knots <= self.sample.max())]
+        if len(inside) < 3:
+            return []
+        place = np.interp(self.knots, inside, np.linspace(0, 1, len(inside)))
+        # Cosines that fade as 1 / frequency^1.5 are the modes of a once-smooth random curve.
+        waves = np.arange(2, 2 + min(_BENDS, len(inside) - 2))
+        smooth = np.cos(np.pi * np.outer(place, [1, *waves])) * (2.0 / np.append(2, waves)) ** 1.5
+        bases = [smooth]
+        if self.knots[0] >= 0:
+            offset = 0.0 if self.knots[0] > 0 else 0.1 * inside[-1]
+            bases.append(
+                2 * _standard(np.log(self.knots + offset), self.knots, self.sample)[:, None]
+            )
+        return [self._less_the_line(basis) for basis in bases]
+
+    def _less_the_line(self, basis: Array) -> Array:
+        at = np.stack([np.interp(self.sample, self.knots, each) for each in basis.T], 1)
+        line = np.interp(self.sample, self.knots, self.line)
+        return basis - at.mean(axis=0) - np.outer(self.line, line @ at / len(line))  # type: ignore[no-any-return]
+
+
+def choice_basis(codes: Array, count: int) -> Array:
+    """A centred indicator for each choice. The last row, for a choice unknown, is the average."""
+    shares = np.bincount(codes.astype(np.intp), minlength=count + 1)[:count] / len(codes)
+    basis = np.eye(count + 1, count) - shares / max(shares.sum(), 1e-12)
+    basis[-1] = 0.0
+    return basis
+
+
+def _standard(values: Array, knots: Array, sample: Array) -> Array:
+    at = np.interp(sample, knots, values)
+    return (values - at.mean()) / (at.std() or np.ptp(values))  # type: ignore[no-any-return]

@@ -1,0 +1,101 @@
+"""Fits one factor's equation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from flowband.core.arrays import Array
+from flowband.fitting.causal.assembling import (
+    Effect,
+    assemble,
+    measure_effects,
+    with_shape_of_noise,
+)
+from flowband.fitting.causal.design import Design
+from flowband.fitting.causal.regression import Regression
+from flowband.fitting.causal.rows import Rows, Series
+from flowband.fitting.causal.sweep import Population, log_chances, sweep
+from flowband.fitting.causal.variation import Variation
+from flowband.tuning.description import Game
+from flowband.tuning.equations import Equation
+from flowband.tuning.network import LEVEL, POOLED
+from flowband.tuning.priors import link
+
+_MOST_STEPS = 24
+_PRUNING_STEP = 5
+_ROWS_WHILE_SEARCHING = 200_000
+_ROWS_FOR_VARIATION = 24_000
+_OPENING = 25
+
+
+@dataclass(frozen=True)
+class FittedFactor:
+    equation: Equation
+    effects: dict[str, Effect]
+    sides: list[str]
+    """Knobs that proved to act on the factor beyond its listed causes."""
+
+
+def fit_equation(
+    game: Game,
+    name: str,
+    data: tuple[Series, Rows, float],
+    design: Design,
+    signs: Mapping[str, int],
+    rng: np.random.Generator,
+) -> FittedFactor:
+    """Coefficients and variation each depend on the other, so they are improved in turn."""
+    series, rows, unit = data
+    regression, variation = Regression(series, design), Variation(series.kind, len(design.personal))
+    design.blocks[0].coefficients[:] = design.blocks[0].centre = _first_level(series, rows)
+    most = rows.sample(_ROWS_WHILE_SEARCHING, rng)
+    few = most.sample(_ROWS_FOR_VARIATION, rng, _OPENING)
+    regression.improve(most, variation.population())
+    settled = False
+    for step in range(_MOST_STEPS):
+        gain = regression.improve(most, variation.population(), prune=step == _PRUNING_STEP)
+        if not settled or step % 3 == 0:
+            features = regression.features(few.by_step[0])
+            settled = variation.improve(partial(log_chances, series, few, features)) < 0.3
+        if step > _PRUNING_STEP and settled and gain < 0.3:
+            break
+    population = variation.population()
+    for _ in range(3 if most is not rows else 1):
+        regression.improve(rows, population)
+    population, spread = _with_residuals(regression, few, population)
+    effects = measure_effects(name, regression, few.indices, spread)
+    equation = assemble(game, regression, population, signs, effects, unit)
+    equation = replace(equation, level=equation.level + _lift_change(series, population))
+    return FittedFactor(equation, effects, [b.cause for b in design.blocks if b.role == "side"])
+
+
+def _first_level(series: Series, rows: Rows) -> float:
+    observed = series.observed[rows.indices]
+    if series.kind in ("real", "positive"):
+        return link(series.kind, float(np.median(observed)) or float(observed.mean()))
+    capped: Array = np.minimum(observed, np.quantile(observed, 0.999))
+    return link(series.kind, float(capped.mean() or observed.mean()))
+
+
+def _with_residuals(
+    regression: Regression, rows: Rows, population: Population
+) -> tuple[Population, float]:
+    """The population with its noise's shape, and the factor's spread on its link's scale."""
+    series, features = regression.series, regression.features(rows.by_step[0])
+    updates = [update for _, update in sweep(series, rows, features, [population])]
+    surprises = np.concatenate([update.residual / update.spread for update in updates])
+    noises = np.concatenate([update.spread**2 - update.variance for update in updates])
+    variance = features[:, POOLED].var() + population.covariance[LEVEL, LEVEL] + np.median(noises)
+    if series.kind in ("real", "positive"):
+        share = noises / np.concatenate([update.spread**2 for update in updates])
+        noise = with_shape_of_noise(population.noise, surprises, share, series.kind == "positive")
+        population = population._replace(noise=noise)
+    return population, float(variance**0.5)
+
+
+def _lift_change(series: Series, population: Population) -> float:
+    """The fit took a positive value to be log-normal. Its level moves with the true lift."""
+    noise = population.noise
+    return (noise.lift - 0.5) * noise.variance if series.kind == "positive" else 0.0
