@@ -1,0 +1,179 @@
+"""What requests hold. Fields are named as the Python calls' arguments are.
+
+Only shapes and sizes are checked here. What a value means is for the Tuner or Player to judge.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints
+
+from flowband.core.values import LONGEST_ID
+from flowband.service.limits import LARGEST_BATCH, LARGEST_BUDGET, LARGEST_PAGE, LONGEST_PLAN
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=LONGEST_ID)]
+PlayerId = Annotated[Name, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]*$")]
+"""Text that is a key in the database."""
+Id = PlayerId | int
+Number = int | float | bool
+Moment = float | Name
+Named = dict[Name, Number | Name | None]
+Skills = Name | int | Annotated[list[Name | int], Field(max_length=64)]
+CurveData = float | Name | list[float] | dict[str, JsonValue]
+Candidates = list[Name | int | dict[str, JsonValue]]
+Status = Literal["on target", "too hard", "too easy", "too high", "too low", "undecided"]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Once(Body):
+    id: Id | None = Field(None, description="A call with this id counts once, however often sent.")
+
+
+class Adjustment(Body):
+    context: Named | None = None
+    progress: float | None = None
+    at: Moment | None = None
+
+
+class Adjust(Adjustment, Once):
+    pass
+
+
+class Observation(Once):
+    """`values` for a causal model; `challenge` and `outcome` for a skill model."""
+
+    values: dict[Name, Number | None] | None = None
+    settings: Named | None = Field(None, description="What was in force, where that differs.")
+    context: Named | None = None
+    challenge: Name | int | None = None
+    outcome: Number | None = None
+    skill: Skills | None = None
+    attempts: float | None = None
+    features: dict[Name, float] | None = None
+    at: Moment | None = None
+    duration: float | None = None
+
+
+class Observe(Observation):
+    adjust: bool | Adjustment | None = Field(None, description="Then adjust, in the same trip.")
+
+
+class Event(Once):
+    name: Name
+
+
+class Control(Once):
+    """A player's token may set only `offset` and `traits`."""
+
+    mode: Literal["on", "frozen", "off"] | None = None
+    offset: float | Name | None = None
+    pins: Named | None = None
+    bounds: dict[Name, list[Number | Name] | None] | None = None
+    traits: Named | None = None
+
+
+class Forecast(Body):
+    """`challenge` for a skill model; `settings` and `context`, or nothing, for a causal model."""
+
+    challenge: Name | int | None = None
+    skill: Skills | None = None
+    features: dict[Name, float] | None = None
+    ahead: int | None = None
+    at: Moment | None = None
+    settings: Named | None = None
+    context: Named | None = None
+
+
+class Next(Once):
+    target: CurveData
+    among: Candidates | None = None
+    progress: float | None = None
+    variety: float | None = None
+    seed: int | None = None
+    at: Moment | None = None
+
+
+class Plan(Body):
+    curve: CurveData | None = None
+    length: int | None = Field(None, ge=1, le=LONGEST_PLAN)
+    among: Candidates | None = None
+    campaign: dict[str, JsonValue] | None = Field(None, description="A campaign file's tables.")
+    rules: list[dict[str, JsonValue]] | None = None
+    played: list[Name | int] | None = None
+    previous: dict[str, JsonValue] | list[Name | int] | None = Field(
+        None, description="An earlier reply, to replan."
+    )
+    change_cost: float | None = None
+    story: Name | Literal[False] | dict[str, JsonValue] | None = None
+    mode: Name | None = None
+    weight: float | None = None
+    budget: int | None = Field(None, ge=1, le=LARGEST_BUDGET)
+    seed: int | None = None
+    at: Moment | None = None
+
+
+class Group(Body):
+    groups: Annotated[list[Name] | dict[Name, float], Field(min_length=1, max_length=64)]
+    study: PlayerId = Field("study", description="Its name is the salt of the assignment.")
+
+
+class _Batched(Body):
+    player: Id | None = Field(None, description="Needed in a model's batch, and only there.")
+
+
+class ObserveCall(Observation, _Batched):
+    call: Literal["observe"]
+
+
+class AdjustCall(Adjust, _Batched):
+    call: Literal["adjust"]
+
+
+class EventCall(Event, _Batched):
+    call: Literal["event"]
+
+
+class ControlCall(Control, _Batched):
+    call: Literal["control"]
+
+
+class ForecastCall(Forecast, _Batched):
+    call: Literal["forecast"]
+
+
+class NextCall(Next, _Batched):
+    call: Literal["next"]
+
+
+AnyCall = ObserveCall | AdjustCall | EventCall | ControlCall | ForecastCall | NextCall
+
+
+class Batch(Body):
+    """Carried out in order. If one call is refused, none counts, and the error has its `index`."""
+
+    calls: list[Annotated[AnyCall, Field(discriminator="call")]] = Field(max_length=LARGEST_BATCH)
+
+
+class Freeze(Once):
+    frozen: bool = True
+
+
+class Token(Body):
+    seconds: int | None = Field(None, ge=1, le=10**10, description="By default it never expires.")
+
+
+class PlayersQuery(BaseModel):
+    status: Status | None = None
+    start: Annotated[str, StringConstraints(max_length=LONGEST_ID, pattern=r"^[^\x00]*$")] = ""
+    limit: int = Field(50, ge=1, le=LARGEST_PAGE)
+
+
+class HistoryQuery(BaseModel):
+    before: int = Field(2**53, ge=1, le=2**53, description="Only events with a lower `seq`.")
+    limit: int = Field(50, ge=1, le=LARGEST_PAGE)
+
+
+class ExportQuery(BaseModel):
+    study: Name = Field("study", description="The study whose groups fill the `group` column.")

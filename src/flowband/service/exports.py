@@ -1,0 +1,106 @@
+"""Stored events as the files that the other commands read. One player is in memory at a time."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import groupby
+
+from flowband.core.errors import FlowbandError
+from flowband.core.values import as_seconds
+from flowband.logs.write import csv_lines
+from flowband.service.account import REPLAYED, as_json
+from flowband.service.served import Data, Served, ServedCausal, ServedSkill
+from flowband.service.storage.database import Database
+from flowband.service.storage.listings import all_events
+from flowband.service.storage.tables import Event
+
+
+def observations(database: Database, model: str, served: Served, study: str) -> Iterator[str]:
+    """A row for each observation. A first pass finds the columns, earlier models' included."""
+    columns = dict.fromkeys(["player", *_usual_columns(served)])
+    rows = timed = 0
+    for row in _rows(database, model, served, study):
+        columns.update(dict.fromkeys(row))
+        rows, timed = rows + 1, timed + ("observed_at" in row)
+    # Readers order rows by `time`, so it has that name only where every row has one.
+    clock = "time" if rows == timed and "time" not in columns else "observed_at"
+    header = [clock if name == "observed_at" else name for name in columns]
+    return csv_lines(
+        header, (map(row.get, columns) for row in _rows(database, model, served, study))
+    )
+
+
+def decisions(database: Database, model: str, served: Served) -> Iterator[str]:
+    """Decisions stand as they were given. An observation's `expected` is by today's model."""
+    assert isinstance(served, ServedCausal)
+    for player, events in _by_player(database, model):
+        tuner = served.model.tuner(record=True)
+        for event in (each for each in events if each.call in REPLAYED):
+            arguments, result = json.loads(event.arguments), json.loads(event.result)
+            if event.call == "observe":
+                played = result.get("settings", {}) | arguments.get("settings", {})
+                arguments["settings"] = {k: v for k, v in played.items() if k in tuner.settings}
+            first = len(tuner.log)
+            with suppress(FlowbandError):  # A refitted model may lack what the event names.
+                served.perform(tuner, event.call, arguments)
+            for entry in tuner.log[first:]:
+                if entry["call"] == event.call != "observe":
+                    entry.update(result.get("decision", {}), settings=result["settings"])
+        yield from (as_json({"player": player, **entry}) + "\n" for entry in tuner.log)
+
+
+def _by_player(database: Database, model: str) -> Iterator[tuple[str, list[Event]]]:
+    for player, events in groupby(all_events(database, model), lambda event: event.player):
+        yield player, list(events)
+
+
+def _rows(database: Database, model: str, served: Served, study: str) -> Iterator[Data]:
+    for player, events in _by_player(database, model):
+        assigned = [each for each in events if (each.call, each.id) == ("group", study)]
+        group = {"group": json.loads(assigned[0].result)["group"]} if assigned else {}
+        for event in (each for each in events if each.call == "observe"):
+            given = json.loads(event.arguments)
+            received = datetime.fromtimestamp(event.received, UTC).isoformat(
+                timespec="milliseconds"
+            )
+            row = {**group, "event_id": event.id, "received_at": received}
+            if "at" in given:
+                row["observed_at"] = as_seconds(given["at"])
+            if isinstance(served, ServedCausal):
+                row |= _round(served, given, json.loads(event.result))
+            elif isinstance(served, ServedSkill) and "challenge" in given:
+                row |= _play(served, given)
+            yield {**row, "player": player}
+
+
+def _usual_columns(served: Served) -> list[str]:
+    if isinstance(served, ServedCausal):
+        game = served.model.game
+        exposures = [factor.exposure for factor in game.factors.values() if factor.exposure]
+        return [*game.knobs, *game.givens, *game.factors, *exposures]
+    return ["challenge", "outcome"]
+
+
+def _round(served: ServedCausal, given: Data, in_force: Data) -> Data:
+    row: Data = {}
+    if "duration" in given:
+        factors = served.model.game.factors.values()
+        names = [factor.exposure for factor in factors if factor.exposure] or ["duration"]
+        row = dict.fromkeys(names, given["duration"])
+    for source in (in_force, given):
+        row |= source.get("settings", {}) | source.get("context", {})
+    return row | {k: v for k, v in given.get("values", {}).items() if v is not None}
+
+
+def _play(served: ServedSkill, given: Data) -> Data:
+    """Skills and features that the game left to the model are filled in, for the next fit."""
+    model = served.model
+    entry = model.engine.catalogue.entry(given["challenge"], given.get("skill"))
+    row: Data = dict(zip(model.features, entry.features, strict=True)) | given.get("features", {})
+    row |= {"challenge": entry.id, "outcome": given["outcome"] / given.get("duration", 1)}
+    if entry.skills:
+        row["skill"] = "|".join(entry.skills)
+    if "attempts" in given:
+        row["attempts"] = given["attempts"]
+    return row

@@ -1,0 +1,152 @@
+"""The routes that a game calls. A player's token reaches these, for that player alone."""
+
+import json
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request
+
+from flowband.core.errors import FlowbandError
+from flowband.core.values import LONGEST_ID, as_id
+from flowband.service import bodies, replies
+from flowband.service.ledger import Job
+from flowband.service.refusals import RefusalError
+from flowband.service.routing import PlayerRoute, holder_of, service_of
+from flowband.service.served import Call, Data
+from flowband.service.storage import listings
+
+Model = Annotated[str, Path(description="The stem of the model's file.")]
+Player = Annotated[str, Path(min_length=1, max_length=LONGEST_ID)]
+
+_OPEN_CONTROLS = {"offset", "traits"}
+_CALLS_A_PLAN = 10
+_NOT_ARGUMENTS = {"id", "call", "player", "adjust"}
+
+router = APIRouter(
+    prefix="/v1/models/{model}/players/{player}",
+    tags=["player"],
+    route_class=PlayerRoute,
+    responses=replies.REFUSALS,
+)
+
+
+@router.post("/observe", response_model=replies.Observed)
+async def observe(request: Request, model: Model, player: Player, body: bodies.Observe) -> Data:
+    """Learn from a round or a challenge, and adjust too if asked."""
+    seen = _call(request, player, "observe", body)
+    if not body.adjust:
+        return (await service_of(request).perform(model, seen))[0]
+    asked = bodies.Adjustment(at=body.at) if body.adjust is True else body.adjust
+    adjustment = _call(request, player, "adjust", asked)._replace(id=seen.id)
+    observed, adjusted = await service_of(request).perform(model, seen, adjustment)
+    return {**adjusted, **observed}
+
+
+@router.post("/adjust", response_model=replies.Adjusted)
+async def adjust(request: Request, model: Model, player: Player, body: bodies.Adjust) -> Data:
+    """Choose the next settings."""
+    return await _one(request, model, player, "adjust", body)
+
+
+@router.post("/event", response_model=replies.InForce)
+async def event(request: Request, model: Model, player: Player, body: bodies.Event) -> Data:
+    """Apply the changes that were waiting for this event."""
+    return await _one(request, model, player, "event", body)
+
+
+@router.post("/control", response_model=replies.Controlled)
+async def control(request: Request, model: Model, player: Player, body: bodies.Control) -> Data:
+    """Set the designer's controls for this player."""
+    return await _one(request, model, player, "control", body)
+
+
+@router.post("/forecast", response_model=replies.SkillForecast | replies.CausalForecast)
+async def forecast(request: Request, model: Model, player: Player, body: bodies.Forecast) -> Data:
+    """What to expect of this player. Changes nothing."""
+    return await _one(request, model, player, "forecast", body)
+
+
+@router.post("/next", response_model=replies.Chosen, name="next")
+async def next_challenge(request: Request, model: Model, player: Player, body: bodies.Next) -> Data:
+    """Choose the next challenge."""
+    return await _one(request, model, player, "next", body)
+
+
+@router.post("/plan", response_model=replies.Planned)
+async def plan(request: Request, model: Model, player: Player, body: bodies.Plan) -> Data:
+    """Choose a sequence of challenges. Changes nothing."""
+    service = service_of(request)
+    service.access.spend(holder_of(request), _CALLS_A_PLAN - 1)
+    return await service.plan(model, _call(request, player, "plan", body))
+
+
+@router.post("/group", response_model=replies.Grouped)
+async def group(request: Request, model: Model, player: Player, body: bodies.Group) -> Data:
+    """This player's group in a study. The first answer stands, whatever is asked later."""
+    call = Call(player, "group", body.study, {"player": player, **body.model_dump()})
+    return (await service_of(request).perform(model, call))[0]
+
+
+@router.post("/batch", response_model=replies.Replies)
+async def batch(request: Request, model: Model, player: Player, body: bodies.Batch) -> Data:
+    """Several calls for this player, all or none."""
+    return await run_batch(request, model, player, body)
+
+
+@router.get("", response_model=replies.PlayerState)
+async def state(request: Request, model: Model, player: Player) -> Data:
+    """Where this player stands."""
+    return await _one(request, model, player, "state", bodies.Body())
+
+
+@router.get("/history", response_model=replies.History)
+async def history(
+    request: Request, model: Model, player: Player, query: Annotated[bodies.HistoryQuery, Query()]
+) -> Data:
+    """This player's calls, with the reason for each decision."""
+    events = await service_of(request).store.read(
+        lambda database: listings.latest_events(database, (model, player), **query.model_dump())
+    )
+    return {
+        "events": [
+            {name: getattr(each, name) for name in ("seq", "call", "id", "received")}
+            | {"arguments": json.loads(each.arguments), "result": json.loads(each.result)}
+            for each in events
+        ]
+    }
+
+
+@router.delete("", response_model=replies.Erased)
+async def erase(request: Request, model: Model, player: Player) -> Data:
+    """Erase all that this model holds on the player."""
+    return {"erased": await service_of(request).store.erase(model, player)}
+
+
+async def run_batch(request: Request, model: str, player: str | None, body: bodies.Batch) -> Data:
+    """With no `player`, each call names its own."""
+    service = service_of(request)
+    service.access.spend(holder_of(request), max(len(body.calls) - 1, 0))
+    calls = []
+    for index, each in enumerate(body.calls):
+        try:
+            if (player is None) == (each.player is None):
+                raise FlowbandError("A call names its player in a model's batch, and only there.")
+            calls.append(_call(request, player or as_id(each.player, "player"), each.call, each))
+        except FlowbandError as error:
+            raise RefusalError.in_batch(error, index) from None
+    return {"replies": await service.store.submit(Job(model, calls))}
+
+
+async def _one(request: Request, model: str, player: str, name: str, body: bodies.Body) -> Data:
+    return (await service_of(request).perform(model, _call(request, player, name, body)))[0]
+
+
+def _call(request: Request, player: str, name: str, body: bodies.Body) -> Call:
+    arguments = {
+        field: value
+        for field, value in vars(body).items()
+        if value is not None and field not in _NOT_ARGUMENTS
+    }
+    if name == "control" and holder_of(request) and not _OPEN_CONTROLS.issuperset(arguments):
+        raise RefusalError(403, "A player's token may set only offset and traits.")
+    given_id = getattr(body, "id", None)
+    return Call(player, name, None if given_id is None else as_id(given_id, "id"), arguments)

@@ -1,0 +1,45 @@
+"""The routes that need no key: the health check, and the dashboard's own files."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+
+from flowband.service import replies
+from flowband.service.refusals import RefusalError
+from flowband.service.routing import PRIVATE, PublicRoute, service_of
+from flowband.service.served import Data
+
+_FOLDER = Path(__file__).with_name("dashboard")
+_FILES = {
+    "index.html": "text/html",
+    "style.css": "text/css",
+    "main.js": "text/javascript",
+    "view.js": "text/javascript",
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+router = APIRouter(route_class=PublicRoute)
+
+
+@router.get("/healthz", response_model=replies.Health, responses={503: replies.REFUSALS[503]})
+async def health(request: Request) -> Data:
+    """Whether the service can reach its database."""
+    await service_of(request).store.check()
+    return {"status": "ok"}
+
+
+@router.get("/", include_in_schema=False)
+@router.get("/dashboard", include_in_schema=False)
+async def dashboard(request: Request) -> Response:
+    return await dashboard_file(request, "index.html")
+
+
+@router.get("/dashboard/{name}", include_in_schema=False)
+async def dashboard_file(request: Request, name: str) -> Response:
+    if name not in _FILES:
+        raise RefusalError(404, "Not Found")
+    headers = {**PRIVATE, "content-security-policy": _POLICY}
+    return Response((_FOLDER / name).read_bytes(), headers=headers, media_type=_FILES[name])

@@ -1,0 +1,41 @@
+"""The queries behind the dashboard and the exports. None of them holds up a writer."""
+
+from collections.abc import Iterator
+
+from flowband.service.storage.database import Database, Key
+from flowband.service.storage.tables import Event, Head
+
+_ROWS_A_QUERY = 2000
+
+
+def statuses(database: Database, model: str) -> dict[str, int]:
+    sql = "SELECT status, count(*) FROM flowband_players WHERE model = ? GROUP BY status"
+    return dict(database.query(sql, [model]))
+
+
+def players(
+    database: Database, model: str, status: str | None, start: str, most: int
+) -> list[Head]:
+    """Players in order of id, from `start` on."""
+    narrowed, wanted = ("AND status = ?", [status]) if status else ("", [])
+    sql = f"SELECT * FROM flowband_players WHERE model = ? {narrowed} AND player >= ?"
+    rows = database.query(f"{sql} ORDER BY player LIMIT ?", [model, *wanted, start, most])
+    return [Head(*row) for row in rows]
+
+
+def latest_events(database: Database, key: Key, before: int, limit: int) -> list[Event]:
+    sql = "SELECT * FROM flowband_events WHERE model = ? AND player = ? AND seq < ?"
+    rows = database.query(f"{sql} ORDER BY seq DESC LIMIT ?", [*key, before, limit])
+    return [Event(*row) for row in rows]
+
+
+def all_events(database: Database, model: str) -> Iterator[Event]:
+    """Player by player, each in order. Only a page is in memory at a time."""
+    sql = (
+        "SELECT * FROM flowband_events WHERE model = ? AND (player, seq) > (?, ?) "
+        f"ORDER BY player, seq LIMIT {_ROWS_A_QUERY}"
+    )
+    last = ("", 0)
+    while rows := database.query(sql, [model, *last]):
+        yield from (Event(*row) for row in rows)
+        last = rows[-1][1:3]

@@ -1,0 +1,44 @@
+"""The schema, as the list of migrations that builds it. Append to the list; never edit it."""
+
+from flowband.core.errors import FlowbandError
+from flowband.service.storage.database import Database
+
+MIGRATIONS: list[tuple[str, ...]] = [
+    (
+        """CREATE TABLE flowband_events (
+            model {name} NOT NULL, player {name} NOT NULL, seq BIGINT NOT NULL,
+            call {name} NOT NULL, id {name}, received DOUBLE PRECISION NOT NULL,
+            arguments TEXT NOT NULL, result TEXT NOT NULL,
+            PRIMARY KEY (model, player, seq)) {clustered}""",
+        "CREATE UNIQUE INDEX flowband_event_ids ON flowband_events (model, player, call, id)",
+        """CREATE TABLE flowband_players (
+            model {name} NOT NULL, player {name} NOT NULL, seq BIGINT NOT NULL,
+            observations BIGINT NOT NULL, snapshot_seq BIGINT NOT NULL, stamp BIGINT NOT NULL,
+            status {name} NOT NULL, in_force TEXT NOT NULL, updated DOUBLE PRECISION NOT NULL,
+            PRIMARY KEY (model, player)) {clustered}""",
+        "CREATE INDEX flowband_statuses ON flowband_players (model, status, player)",
+        """CREATE TABLE flowband_snapshots (
+            model {name} NOT NULL, player {name} NOT NULL, saved TEXT NOT NULL,
+            PRIMARY KEY (model, player))""",
+        """CREATE TABLE flowband_freezes (
+            model {name} NOT NULL, seq BIGINT NOT NULL, id {name}, frozen INTEGER NOT NULL,
+            PRIMARY KEY (model, seq), UNIQUE (model, id))""",
+    ),
+]
+
+
+def migrate(database: Database) -> None:
+    """Bring the schema up to date, whole or not at all. Processes may start together."""
+    with database.transaction(writing=True):
+        database.lock([("", "")])
+        database.query("CREATE TABLE IF NOT EXISTS flowband_migrations (version INTEGER NOT NULL)")
+        [(reached,)] = database.query("SELECT coalesce(max(version), 0) FROM flowband_migrations")
+        if reached > len(MIGRATIONS):
+            raise FlowbandError(
+                f"The database has schema version {reached}, and this Flowband knows up to "
+                f"{len(MIGRATIONS)}. Upgrade Flowband."
+            )
+        for version, statements in enumerate(MIGRATIONS[reached:], reached + 1):
+            for statement in statements:
+                database.query(statement.format_map(database.spelling))
+            database.query("INSERT INTO flowband_migrations VALUES (?)", [version])

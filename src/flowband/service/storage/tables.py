@@ -1,0 +1,135 @@
+"""The rows that are stored, and the queries that calls need. Each runs within a transaction."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from flowband.service.storage.database import Database, Key
+
+UNDECIDED = "undecided"
+
+
+class Event(NamedTuple):
+    """One accepted call. Events are only ever added, or erased with their player."""
+
+    model: str
+    player: str
+    seq: int
+    """Counts this player's events, from 1."""
+    call: str
+    id: str | None
+    received: float
+    arguments: str
+    result: str
+    """As JSON: the reply, or for an observation what was in force."""
+
+
+class Head(NamedTuple):
+    """All that must be read to add an event for a player."""
+
+    model: str
+    player: str
+    seq: int = 0
+    observations: int = 0
+    snapshot_seq: int = 0
+    """The last event that the snapshot includes."""
+    stamp: int = 0
+    """Drawn afresh at each write. A copy in memory is good only while its stamp matches."""
+    status: str = UNDECIDED
+    in_force: str = "{}"
+    updated: float = 0.0
+
+
+EventId = tuple[str, str, str, str]
+"""Model, player, call and id."""
+
+_EVENT_TYPES = ("text", "text", "bigint", "text", "text", "float8", "text", "text")
+_HEAD_TYPES = ("text", "text", "bigint", "bigint", "bigint", "bigint", "text", "text", "float8")
+_NEW_HEAD = ", ".join(f"{name} = excluded.{name}" for name in Head._fields[2:])
+_ONE_PLAYER = "model = ? AND player = ?"
+
+
+def heads(database: Database, keys: Collection[Key]) -> dict[Key, Head]:
+    found = _look_up(database, "flowband_players", ("model", "player"), keys)
+    return {(row[0], row[1]): Head(*row) for row in found}
+
+
+def results(database: Database, ids: Collection[EventId]) -> dict[EventId, str]:
+    """The results of those calls that have been counted already."""
+    found = _look_up(database, "flowband_events", ("model", "player", "call", "id"), ids)
+    events = (Event(*row) for row in found)
+    return {(each.model, each.player, each.call, each.id or ""): each.result for each in events}
+
+
+def snapshot(database: Database, key: Key) -> str | None:
+    found = database.query(f"SELECT saved FROM flowband_snapshots WHERE {_ONE_PLAYER}", key)
+    return str(found[0][0]) if found else None
+
+
+def events_after(database: Database, key: Key, seq: int) -> list[Event]:
+    sql = f"SELECT * FROM flowband_events WHERE {_ONE_PLAYER} AND seq > ? ORDER BY seq"
+    return [Event(*row) for row in database.query(sql, [*key, seq])]
+
+
+def add_events(database: Database, events: Collection[Event]) -> None:
+    if events:
+        sql = f"INSERT INTO flowband_events {database.rows(*_EVENT_TYPES)}"
+        database.query(sql, [_json(events)])
+
+
+def put_heads(database: Database, changed: Collection[Head]) -> None:
+    if changed:
+        database.query(
+            f"INSERT INTO flowband_players {database.rows(*_HEAD_TYPES)} "
+            f"ON CONFLICT (model, player) DO UPDATE SET {_NEW_HEAD}",
+            [_json(changed)],
+        )
+
+
+def put_snapshot(database: Database, key: Key, saved: str) -> None:
+    database.query(
+        "INSERT INTO flowband_snapshots VALUES (?, ?, ?) "
+        "ON CONFLICT (model, player) DO UPDATE SET saved = excluded.saved",
+        [*key, saved],
+    )
+
+
+def erase(database: Database, key: Key) -> bool:
+    """Whether anything was held."""
+    database.lock([key])
+    held = bool(heads(database, [key]))
+    for table in ("flowband_events", "flowband_snapshots", "flowband_players"):
+        database.query(f"DELETE FROM {table} WHERE {_ONE_PLAYER}", key)
+    return held
+
+
+def is_frozen(database: Database, model: str) -> bool:
+    sql = "SELECT frozen FROM flowband_freezes WHERE model = ? ORDER BY seq DESC LIMIT 1"
+    return database.query(sql, [model]) == [(1,)]
+
+
+def add_freeze(database: Database, model: str, frozen: bool, call_id: str | None) -> None:
+    """An id that is known is passed over, so a freeze sent again cannot undo a later thaw."""
+    database.lock([(model, "")])
+    database.query(
+        "INSERT INTO flowband_freezes SELECT ?, coalesce(max(seq), 0) + 1, ?, ? "
+        "FROM flowband_freezes WHERE model = ? ON CONFLICT DO NOTHING",
+        [model, call_id, int(frozen), model],
+    )
+
+
+def _look_up(
+    database: Database, table: str, columns: tuple[str, ...], keys: Collection[tuple[str, ...]]
+) -> list[Any]:
+    if not keys:
+        return []
+    match = " AND ".join(f"found.{column} = c{i}" for i, column in enumerate(columns))
+    wanted = database.rows(*["text"] * len(columns))
+    # CROSS JOIN makes SQLite walk the keys and search the table, never the reverse.
+    sql = f"SELECT found.* FROM ({wanted}) AS wanted CROSS JOIN {table} AS found WHERE {match}"
+    return database.query(sql, [_json(keys)])
+
+
+def _json(rows: Collection[tuple[object, ...]]) -> str:
+    return to_json([tuple(row) for row in rows]).decode()

@@ -1,0 +1,146 @@
+"""The way from a request to the database and back.
+
+One thread writes. Whatever arrives while it commits waits, and goes into the next commit together,
+so that one sync of the disk serves many requests and none is answered before its sync.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from flowband.core.errors import FlowbandError
+from flowband.service.ledger import Job, Ledger, Outcome
+from flowband.service.limits import DATABASE_SECONDS, MOST_WAITING
+from flowband.service.metrics import Metrics
+from flowband.service.options import Options
+from flowband.service.refusals import RefusalError, unavailable
+from flowband.service.served import Data, Served
+from flowband.service.storage import database_at
+from flowband.service.storage.database import Database, DatabaseError
+from flowband.service.storage.schema import migrate
+
+_CALLS_A_COMMIT = 512
+_PATIENCE = 2 * DATABASE_SECONDS
+_Result = TypeVar("_Result")
+_log = logging.getLogger("flowband.service")
+
+
+class Store:
+    def __init__(self, options: Options, models: Mapping[str, Served], metrics: Metrics) -> None:
+        self._place = options.db
+        self._metrics = metrics
+        self._ledger = Ledger(database_at(options.db), models, options.cache, metrics)
+        self._writer = ThreadPoolExecutor(1, "flowband-writer")
+        self._reading = database_at(options.db)
+        self._reader = ThreadPoolExecutor(1, "flowband-reader")
+        self._exporter = ThreadPoolExecutor(1, "flowband-exporter")
+        self._waiting: deque[tuple[Job, asyncio.Future[Outcome]]] = deque()
+        self._waiting_calls = 0
+        self._draining: asyncio.Task[None] | None = None
+        self._away = False
+        metrics.waiting.set_function(lambda: self._waiting_calls)
+        try:
+            migrate(self._ledger.database)
+        except DatabaseError as error:
+            raise FlowbandError(f"The database cannot be opened. {error}") from None
+
+    async def submit(self, job: Job) -> list[Data]:
+        """The job's replies, once what it changed is on disk."""
+        if self._waiting_calls >= MOST_WAITING:
+            raise RefusalError(429, "Too many calls are waiting. Send it again later.", wait=1)
+        done: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self._waiting.append((job, done))
+        self._waiting_calls += len(job.calls)
+        if self._draining is None:
+            self._draining = asyncio.create_task(self._drain())
+        outcome = await done
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    async def erase(self, model: str, player: str) -> bool:
+        return await self._run(self._writer, partial(self._ledger.erase, (model, player)))
+
+    async def freeze(self, model: str, frozen: bool, call_id: str | None) -> bool:
+        return await self._run(self._writer, partial(self._ledger.freeze, model, frozen, call_id))
+
+    async def check(self) -> None:
+        """Refuses as a call would, if the database is away."""
+        await self._run(self._writer, partial(_read, self._ledger.database, _ping))
+
+    async def read(self, query: Callable[[Database], _Result]) -> _Result:
+        """Run a short query beside the writer."""
+        return await self._run(self._reader, partial(_read, self._reading, query))
+
+    async def read_at_length(self, query: Callable[[Database], _Result]) -> _Result:
+        """Run an export, on a connection of its own and with no time limit."""
+
+        def work() -> _Result:
+            database = database_at(self._place)
+            try:
+                return _read(database, query)
+            finally:
+                database.close()
+
+        return await self._run(self._exporter, work, patience=None)
+
+    def close(self) -> None:
+        self._writer.submit(self._ledger.database.close)
+        self._reader.submit(self._reading.close)
+        for thread in (self._exporter, self._reader, self._writer):
+            thread.shutdown()
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            group = self._take(_CALLS_A_COMMIT)
+            commit = partial(self._ledger.commit, [job for job, _ in group])
+            try:
+                outcomes = await self._run(self._writer, commit)
+            except Exception as error:
+                group += self._take(self._waiting_calls)  # They would only wait as long again.
+                outcomes = [error] * len(group)
+            for (_, done), outcome in zip(group, outcomes, strict=True):
+                if not done.cancelled():
+                    done.set_result(outcome)
+        self._draining = None
+
+    def _take(self, calls: int) -> list[tuple[Job, asyncio.Future[Outcome]]]:
+        group = []
+        left_after = self._waiting_calls - calls
+        while self._waiting and self._waiting_calls > left_after:
+            group.append(self._waiting.popleft())
+            self._waiting_calls -= len(group[-1][0].calls)
+        return group
+
+    async def _run(
+        self,
+        thread: ThreadPoolExecutor,
+        work: Callable[[], _Result],
+        patience: float | None = _PATIENCE,
+    ) -> _Result:
+        try:
+            async with asyncio.timeout(patience):
+                result = await asyncio.get_running_loop().run_in_executor(thread, work)
+        except (DatabaseError, TimeoutError) as error:
+            self._metrics.failures.inc()
+            if not self._away:
+                _log.warning("The database is away. %s", str(error) or "It gave no answer in time.")
+            self._away = True
+            raise unavailable() from None
+        if self._away:
+            _log.warning("The database is back.")
+            self._away = False
+        return result
+
+
+def _read(database: Database, query: Callable[[Database], _Result]) -> _Result:
+    with database.transaction(writing=False):
+        return query(database)
+
+
+def _ping(database: Database) -> None:
+    database.query("SELECT version FROM flowband_migrations")
