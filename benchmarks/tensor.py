@@ -72,20 +72,26 @@ def _race(shape, observed, problems, rounds, target):
     setting for each problem. `default` is TensorLy as it comes, on the small tensor alone.
     """
     for positive in (False, True):
-        seconds = defaultdict(float)
-        for seed in range(problems):
+        seconds, raced = defaultdict(float), 0
+        for seed in range(problems + 2):
             case = plant(shape, RANK, observed, NOISE, 17_000 + seed, positive)
             ours = partial(fit_cp, *case.cells, RANK)
             cp = ours()
             goal = EQUAL * _held_out_error(case, cp.weights, cp.factors)
+            if len(rivals := _quickest_rivals(case, goal)) < 2:
+                continue
             seconds["ours"] += side_by_side({"ours": ours})["ours"]
-            for way, rival in _quickest_rivals(case, goal).items():
+            for way, rival in rivals.items():
                 seconds[way] += side_by_side({way: rival}, rounds=rounds)[way]
             if rounds > 1:
                 plain = partial(parafac, case.noisy * case.mask, RANK, mask=case.mask * 1.0)
                 seconds["default"] += side_by_side({"default": plain}, rounds=rounds)["default"]
+            if (raced := raced + 1) == problems:
+                break
+        if missed := seed + 1 - raced:
+            yield Figure("problems left out, where TensorLy never reached an equal error", missed)
         name = f"{' x '.join(map(str, shape))}, {_kind(positive)}: times TensorLy"
-        ms = {way: f"{1e3 * total / problems:.1f} ms" for way, total in seconds.items()}
+        ms = {way: f"{1e3 * total / raced:.1f} ms" for way, total in seconds.items()}
         for way in filter(seconds.__contains__, WAYS):
             bound = target if way == "own" else None
             detail = f"{ms['ours']} against {ms[way]}"
@@ -102,8 +108,6 @@ def _quickest_rivals(case, goal):
         for way, seconds, iterations in _stops(rival, case, goal, patience):
             if way not in quickest or seconds < quickest[way][0]:
                 quickest[way] = seconds, partial(rival, n_iter_max=iterations)
-    if len(quickest) < 2:
-        raise SystemExit("TensorLy never reached an equal error, so there is no ratio to give.")
     return {way: rival for way, (_, rival) in quickest.items()}
 
 
@@ -124,7 +128,7 @@ def _stops(rival, case, goal, patience):
         clock[0] = time.perf_counter() - spent
         return "own" in stops or not tolerances or spent > patience
 
-    rival(n_iter_max=600, callback=watch)
+    rival(n_iter_max=300, callback=watch)
     return stops.values()
 
 

@@ -30,6 +30,17 @@ def test_planted_factors_are_recovered_with_four_cells_in_five_missing(seed, pos
     assert case.error(dense(cp)) < 0.02
 
 
+@pytest.mark.parametrize("offset", [0, 10])
+def test_factors_are_found_with_one_cell_in_a_thousand(offset):
+    rng = np.random.default_rng(0)
+    shape = (400, 400, 400)
+    cells = rng.integers(shape, size=(64_000, 3))
+    truth = np.prod([rng.normal(size=(400, 3))[rows] for rows in cells.T], axis=0).sum(axis=1)
+    values = truth + offset + rng.normal(0, 0.3, len(cells))
+    cp = fit_cp(cells[1000:], values[1000:], shape, rank=3 + bool(offset))
+    assert np.std(cp.predict(cells[:1000]) - truth[:1000]) < 0.15
+
+
 @pytest.mark.parametrize("shape", [(12, 10, 8), (4, 40, 5), (5, 4, 4)])
 def test_dense_exact_data_are_not_shrunk(shape):
     case = plant(shape, 2)

@@ -92,10 +92,9 @@ class Descent:
 
     @classmethod
     def begin(
-        cls, modes: list[Mode], rank: int, shrink: bool, seed: int, start: int, pool: Executor
+        cls, modes: list[Mode], guess: list[Values], start: int, shrink: bool, pool: Executor
     ) -> Self:
-        rng = np.random.default_rng((seed, start))
-        factors = [_Factor(mode, _first_guess(mode.rows, rank, rng)) for mode in modes]
+        factors = [_Factor(mode, means) for mode, means in zip(modes, guess, strict=True)]
         return cls(factors, _WARM_UPS[start % len(_WARM_UPS)], shrink, pool)
 
     def carried_to(self, modes: list[Mode], rank: int) -> "Descent":
@@ -164,10 +163,3 @@ class Descent:
             complexity += share
         self.noise = max(self._square - explained / self._cells, _LEAST_NOISE)
         return math.log(self.noise) + self._shrink * complexity / self._cells
-
-
-def _first_guess(rows: int, rank: int, rng: np.random.Generator) -> Values:
-    """Random components, but for a level first one that can take up the values' mean."""
-    means = rng.standard_normal((rows, rank))
-    means[:, 0] = 1.0 + 0.1 * means[:, 0]
-    return means

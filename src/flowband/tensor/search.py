@@ -8,6 +8,7 @@ import numpy as np
 
 from flowband.tensor.cells import Indices, Values
 from flowband.tensor.descent import Descent
+from flowband.tensor.guesses import Guesses
 from flowband.tensor.layout import Mode, arrange
 
 _TRIAL_SWEEPS = 60
@@ -16,6 +17,7 @@ _ROUGH = 3e-3
 _AGREEMENT = 1e-2
 _SPARE = 2
 """Some starts begin with components to spare, which opens a way round most false minima."""
+_SPARSE = 0.06
 _POOR_FIT = 0.15
 """A fit that leaves this share of the variance may be missing a component."""
 _CLOSE_FIT = 1e-5
@@ -42,25 +44,28 @@ class Search:
 
     def _race(self, modes: list[Mode]) -> Descent:
         """The most promising start. Each is taken only far enough to be judged."""
-        best = self._trial(modes, 0, -math.inf)
+        guesses = Guesses(modes, self.rank + _SPARE, self.seed)
+        best = self._trial(modes, guesses, 0, -math.inf)
         costs = [best.cost]
-        cells, rows = len(modes[0].values), [mode.rows for mode in modes]
+        cells, rows = len(modes[0].values), sum(mode.rows for mode in modes)
         usual = min(max(100_000 // cells, 6), 24)
         # Few cells, thinly spread, leave false minima that many starts fall into alike.
-        thin = cells < min(8 * self.rank * sum(rows), 0.3 * math.prod(rows), _SAMPLE_CELLS)
+        thin = cells < min(8 * self.rank * rows, _SAMPLE_CELLS) and _density(modes) < 0.3
         for start in range(1, self.restarts or usual):
             if best.exact or (self.restarts is None and _confirmed(best, costs, thin)):
                 break
-            rival = self._trial(modes, start, best.cost + _AGREEMENT)
+            rival = self._trial(modes, guesses, start, best.cost + _AGREEMENT)
             costs.append(rival.cost)
             if rival.cost < best.cost:
                 best = rival
         return best
 
-    def _trial(self, modes: list[Mode], start: int, goal: float) -> Descent:
+    def _trial(self, modes: list[Mode], guesses: Guesses, start: int, goal: float) -> Descent:
         """A start that draws level with the best so far stops there; one that passes it goes on."""
-        spare = _SPARE if start and start % 2 == 0 else 0
-        descent = Descent.begin(modes, self.rank + spare, self.shrink, self.seed, start, self.pool)
+        sparse = _density(modes) < _SPARSE
+        spare = _SPARE if sparse or (start and start % 2 == 0) else 0
+        guess = (guesses.spectral if sparse else guesses.random)(self.rank + spare, start)
+        descent = Descent.begin(modes, guess, start, self.shrink, self.pool)
         if spare:
             descent.run(_ROUGH, _TRIAL_SWEEPS)
             descent = descent.carried_to(modes, self.rank)
@@ -88,6 +93,10 @@ class Search:
             return None
         best = self._race(arrange(cells[kept], values[kept], shape))
         return None if best.lost_a_component else best.carried_to(modes, self.rank)
+
+
+def _density(modes: list[Mode]) -> float:
+    return len(modes[0].values) / math.prod(mode.rows for mode in modes)
 
 
 def _confirmed(best: Descent, costs: list[float], thin: bool) -> bool:
