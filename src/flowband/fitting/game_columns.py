@@ -1,4 +1,4 @@
-"""A log as a game describes it: one checked array for each knob, given, factor and derived value."""
+"""A log as a game describes it: a checked array for each knob, given, factor and derived value."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import numpy as np
 from flowband.core.arrays import Array, Mask
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.logs import Log, LogSource, ReadOptions, read_log
+from flowband.logs.table import counted
 from flowband.tuning.description import Factor, Game, Given, Knob
 from flowband.tuning.inputs import possible_range
 from flowband.tuning.network import derive
@@ -125,18 +126,17 @@ def _exposure(log: Log, name: str, column: str, counts: Array, notes: list[str])
             f"{log.name}: {quote(name)} is counted over {quote(column)}, and there is no such "
             f"column. Say where it is with --column {column}=COLUMN."
         )
-    lengths, counted = log.numbers(column), ~np.isnan(counts)
+    lengths, present = log.numbers(column), ~np.isnan(counts)
     if (lengths < 0).any():
         row = int(np.argmax(lengths < 0))
         raise FlowbandError(f"{log.place(row)}: {quote(column)} is a duration, and is negative.")
-    if (untimed := counted & ~(lengths > 0)).any():
+    if (untimed := present & ~(lengths > 0)).any():
         notes.append(
             f"{quote(name)} is taken as missing in {_rows(log, untimed)}, "
             f"where {quote(column)} is 0 or empty."
         )
-    return np.where(counted & (lengths > 0), lengths, np.nan)
+    return np.where(present & (lengths > 0), lengths, np.nan)
 
 
 def _rows(log: Log, mask: Mask) -> str:
-    count = int(mask.sum())
-    return f"{count:,} row{'s' * (count != 1)} (first {log.place(int(np.argmax(mask)))})"
+    return f"{counted(int(mask.sum()), 'row')} (first {log.place(int(np.argmax(mask)))})"

@@ -5,12 +5,42 @@ from typing import TYPE_CHECKING
 from flowband.core.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from flowband.studies.comparison.ability import Ability as Ability
+    from flowband.studies.comparison.enrolment import Layout as Layout
+    from flowband.studies.comparison.fun import Fun as Fun
+    from flowband.studies.comparison.results import Comparison as Comparison
+    from flowband.studies.comparison.retention import Retention as Retention
+    from flowband.studies.comparison.study import compare_groups as compare_groups
     from flowband.studies.design.power import Aim as Aim
+    from flowband.studies.design.study import Design as Design
     from flowband.studies.design.study import design_study as design_study
+    from flowband.studies.diagnosis.study import Diagnosis as Diagnosis
+    from flowband.studies.diagnosis.study import diagnose_tuning as diagnose_tuning
+    from flowband.studies.difficulty import DifficultyStudy as DifficultyStudy
+    from flowband.studies.difficulty import study_difficulty as study_difficulty
+    from flowband.studies.tensor import TensorStudy as TensorStudy
+    from flowband.studies.tensor import study_tensor as study_tensor
+    from flowband.studies.validation.results import Validation as Validation
+    from flowband.studies.validation.study import validate_game as validate_game
 
 _HOMES = {
+    "Ability": "comparison.ability",
     "Aim": "design.power",
+    "Comparison": "comparison.results",
+    "Design": "design.study",
+    "Diagnosis": "diagnosis.study",
+    "DifficultyStudy": "difficulty",
+    "Fun": "comparison.fun",
+    "Layout": "comparison.enrolment",
+    "Retention": "comparison.retention",
+    "TensorStudy": "tensor",
+    "Validation": "validation.results",
+    "compare_groups": "comparison.study",
     "design_study": "design.study",
+    "diagnose_tuning": "diagnosis.study",
+    "study_difficulty": "difficulty",
+    "study_tensor": "tensor",
+    "validate_game": "validation.study",
 }
 __all__ = list(_HOMES)
 __getattr__, __dir__ = lazy_names(__name__, _HOMES)

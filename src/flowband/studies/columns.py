@@ -10,6 +10,7 @@ from flowband.studies.inference.sample import Array, Column, run_starts
 NOT_GIVEN = "(not given)"
 _MOST_TRAIT_VALUES = 8
 _TRAIT_BANDS = 3
+_FEW_PLAYERS = 10
 
 
 def choice_column(log: Log, name: str) -> Column:
@@ -32,17 +33,24 @@ def banded(values: Array, most: int, bands: int) -> Column:
         shares = np.arange(1, bands + 1) / bands
         highs = np.unique(np.quantile(values[present], shares, method="inverted_cdf"))
         lows = distinct[np.append(0, np.searchsorted(distinct, highs[:-1]) + 1)]
+    digits = next(d for d in range(3, 18) if len({f"{x:.{d}g}" for x in highs}) == len(highs))
     names = (
-        f"{low:.12g}" if low == high else f"{low:.6g} to {high:.6g}"
+        f"{low:.15g}" if low == high else f"{_short(low, digits)} to {_short(high, digits)}"
         for low, high in zip(lows, highs, strict=True)
     )
     return Column(np.where(present, np.searchsorted(highs, values), -1), tuple(names))
 
 
+def _short(value: float, digits: int) -> str:
+    return f"{value:.15g}" if value.is_integer() else f"{value:.{digits}g}"
+
+
 def first_given(owners: Array, column: Column) -> Column:
     """One value for each player: the first that their rows give."""
     starts = run_starts(owners)
-    rows = np.minimum.reduceat(np.where(column.present, np.arange(len(owners)), len(owners)), starts)
+    rows = np.minimum.reduceat(
+        np.where(column.present, np.arange(len(owners)), len(owners)), starts
+    )
     missing = np.nan if column.levels is None else -1
     return Column(np.append(column.values, missing)[rows], column.levels)
 
@@ -63,3 +71,15 @@ def with_gaps_named(column: Column) -> Column:
 def as_names(given: str | Iterable[str]) -> list[str]:
     """One column's name or several, each once."""
     return [given] if isinstance(given, str) else list(dict.fromkeys(given))
+
+
+def unit_warnings(log: Log, players: int) -> list[str]:
+    """What a reader must know about the unit of independence."""
+    if not log.has("player"):
+        return [
+            "The log has no player column, so each row is taken for a different player. If players "
+            "have several rows, these tests are too sure: name the column with --player."
+        ]
+    if players < _FEW_PLAYERS:
+        return [f"There are only {players} players, which is too few to tell much."]
+    return []

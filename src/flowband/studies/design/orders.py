@@ -34,7 +34,9 @@ def counterbalanced(conditions: int, players: int, rounds: int) -> Array:
     plan = np.empty((players, rounds), dtype=int)
     plan[:whole] = square[np.ix_(np.arange(whole) % len(square), np.arange(rounds) % conditions)]
     if rounds % conditions == 0:
-        plan[whole:] = np.tile(square[np.arange(whole, players) % len(square)], rounds // conditions)
+        plan[whole:] = np.tile(
+            square[np.arange(whole, players) % len(square)], rounds // conditions
+        )
     else:
         rest, turns = np.arange(players - whole), williams_square(rounds)
         plan[whole:] = (rest[:, None] * rounds + turns[rest % len(turns)]) % conditions

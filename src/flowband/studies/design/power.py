@@ -72,7 +72,9 @@ def _fewest(enough: Callable[[int], bool]) -> int:
     while not enough(high):
         low, high = high, 2 * high
         if high > _MOST_PLAYERS:
-            raise FlowbandError("So small an effect needs billions of players. Aim at a larger one.")
+            raise FlowbandError(
+                "So small an effect needs billions of players. Aim at a larger one."
+            )
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if enough(middle) else (middle, high)

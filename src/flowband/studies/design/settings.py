@@ -7,8 +7,8 @@ import numpy as np
 from scipy.stats import qmc
 
 from flowband.core.errors import unknown_name
-from flowband.tensor.cells import whole_number
 from flowband.studies.inference.sample import Array
+from flowband.tensor.cells import whole_number
 from flowband.tuning.description import Knob, Value
 
 DEFAULT_LEVELS = 3
@@ -48,7 +48,9 @@ def full_factorial(levels: Mapping[str, list[Value]], rng: np.random.Generator) 
     ]
 
 
-def space_filling(knobs: Mapping[str, Knob], count: int, rng: np.random.Generator) -> list[Settings]:
+def space_filling(
+    knobs: Mapping[str, Knob], count: int, rng: np.random.Generator
+) -> list[Settings]:
     """A Latin hypercube: each knob's whole range is covered evenly, in `count` combinations."""
     polish = count <= _MOST_POLISHED
     cube = qmc.LatinHypercube(

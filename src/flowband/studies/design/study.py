@@ -70,7 +70,10 @@ def design_study(
     Left out, it is as many as `aim` needs.
     """
     game = game if isinstance(game, Game) else Game.load(game)
-    rounds, rng = whole_number(rounds, "rounds", 1, MOST_ROUNDS), np.random.default_rng(as_seed(seed))
+    rounds, rng = (
+        whole_number(rounds, "rounds", 1, MOST_ROUNDS),
+        np.random.default_rng(as_seed(seed)),
+    )
     links = sum(len(factor.caused_by) for factor in game.factors.values())
     needed = players_needed(aim or Aim(), rounds, max(links, 1))
     grid = settings.knob_levels(game.knobs, levels)
@@ -125,7 +128,7 @@ def _roster(
     if isinstance(players, int | float | np.integer):
         if stratify:
             raise FlowbandError(
-                f"To stratify by {quote(stratify[0])}, give the players as a table with that column."
+                f"To stratify by {quote(stratify[0])}, give a roster of players with that column."
             )
         count = whole_number(players, "players", 1, most)
         return _Roster([str(number + 1) for number in range(count)], {}, [])
@@ -163,5 +166,7 @@ def _assignments(
         columns.append(("round", [*range(1, rounds + 1)] * len(roster.players)))
     for name, _ in columns:
         if name in chosen:
-            raise FlowbandError(f"The assignments would have two columns called {name!r}. Rename one.")
+            raise FlowbandError(
+                f"The assignments would have two columns called {name!r}. Rename one."
+            )
     return dict(columns) | chosen

@@ -91,7 +91,9 @@ class Regression:
         direction, outcome = self._directions(contrast[None, :]), self.rows.scaled(self.outcome)
         if direction.shape[1] == 0:
             return math.nan
-        return float(self._effects @ direction[:, 0] * outcome.spread + contrast[0] * outcome.centre)
+        return float(
+            self._effects @ direction[:, 0] * outcome.spread + contrast[0] * outcome.centre
+        )
 
     def estimate(self, contrast: Array, alpha: float) -> Estimate:
         if math.isnan(value := self.value(contrast)):

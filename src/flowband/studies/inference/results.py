@@ -10,9 +10,6 @@ from scipy import special
 from flowband.core.errors import FlowbandError
 from flowband.core.values import as_number
 
-FEW_PLAYERS = 10
-"""Below this, a report warns that its intervals lean on the assumption of normal errors."""
-
 
 @dataclass(frozen=True)
 class Estimate:

@@ -1,0 +1,29 @@
+"""What the studies' commands share."""
+
+import argparse
+from collections.abc import Sequence
+
+from flowband.core.errors import FlowbandError, quote
+
+
+def add_alpha(parser: argparse.ArgumentParser) -> None:
+    meaning = "the level of each test (default: 0.05)"
+    parser.add_argument("--alpha", type=float, default=0.05, metavar="P", help=meaning)
+
+
+def named_numbers(
+    words: Sequence[str], option: str, default: float | None = None
+) -> dict[str, float]:
+    """Words such as `tuned=2`. With a default, a bare name will do."""
+    found = {}
+    for word in words:
+        name, equals, text = word.rpartition("=")
+        if not equals and default is not None:
+            name, text = word, str(default)
+        if name in found:
+            raise FlowbandError(f"{option} names {quote(name)} twice.")
+        try:
+            found[name] = float(text if name else "")
+        except ValueError:
+            raise FlowbandError(f"{option} takes NAME=NUMBER, not {quote(word)}.") from None
+    return found

@@ -1,0 +1,1 @@
+"""Comparing groups of players: an A/B test, or a playtest with and without tuning."""

@@ -1,0 +1,132 @@
+"""Each player's ability over time: the outcome that a model expects of them at a fixed reference.
+
+A tuner holds success constant, so raw outcomes hide all progress.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from flowband.core.documents import kind_of
+from flowband.core.errors import FlowbandError, unknown_name
+from flowband.core.files import PathLike
+from flowband.core.progress import Progress
+from flowband.fitting.game_columns import GameColumns, read_game_log
+from flowband.logs import Log
+from flowband.studies.inference.sample import Array
+from flowband.tailoring.model import SkillModel
+from flowband.tuning.description import Value
+from flowband.tuning.model import CausalModel
+
+_Follower = Callable[[range], Iterator[float]]
+"""Gives the ability after each of one player's rows."""
+
+
+@dataclass(frozen=True)
+class Ability:
+    """The model that follows each player, and the reference at which it reads them."""
+
+    model: CausalModel | SkillModel | PathLike
+    settings: Mapping[str, Value] = field(default_factory=dict)
+    """For a causal model. Knobs left out are at their initial values."""
+    factor: str | None = None
+    """For a causal model. By default the target's."""
+    challenge: str | None = None
+    """For a skill model. By default the mean over all its challenges."""
+
+
+class AbilityTracker:
+    def __init__(self, ability: Ability) -> None:
+        self._ability, self._model = ability, _load(ability.model)
+        causal = isinstance(self._model, CausalModel)
+        if ability.challenge if causal else ability.settings or ability.factor:
+            raise FlowbandError(
+                "A causal model is read at settings, and a skill model at a challenge."
+            )
+
+    def columns(self) -> tuple[list[str], list[str]]:
+        """Those that the log must have, and those that it may."""
+        if isinstance(self._model, SkillModel):
+            return ["challenge", "outcome"], ["skill"]
+        game = self._model.game
+        exposures = [factor.exposure for factor in game.factors.values() if factor.exposure]
+        return list(game.knobs), [*game.givens, *game.factors, *exposures]
+
+    def follow(self, log: Log, progress: Progress) -> Array:
+        """The ability after each row."""
+        if isinstance(self._model, SkillModel):
+            follower = _skill_follower(self._model, self._ability.challenge, log)
+        else:
+            follower = _causal_follower(self._model, self._ability, log)
+        abilities: list[float] = []
+        for start, end in pairwise(log.starts.tolist()):
+            progress("Following players", start, len(log))
+            try:
+                for ability in follower(range(start, end)):
+                    abilities.append(ability)
+            except FlowbandError as error:
+                raise FlowbandError(f"{log.place(len(abilities))}: {error}") from None
+        return np.array(abilities)
+
+
+def _load(model: CausalModel | SkillModel | PathLike) -> CausalModel | SkillModel:
+    if isinstance(model, CausalModel | SkillModel):
+        return model
+    described = Path(model).suffix.lower() in (".toml", ".txt")
+    skill = not described and kind_of(model) == "skill model"
+    return SkillModel.load(model) if skill else CausalModel.load(model)
+
+
+def _skill_follower(model: SkillModel, reference: str | None, log: Log) -> _Follower:
+    pool = None if reference is None else [reference]
+    model.player().outlook(pool)
+    challenges, outcomes = log.labels("challenge"), log.numbers("outcome")
+    skills = log.labels("skill") if log.has("skill") else None
+
+    def follow(rows: range) -> Iterator[float]:
+        player = model.player()
+        for row in rows:
+            if challenges.codes[row] >= 0 and not math.isnan(outcomes[row]):
+                skill = (
+                    skills.names[skills.codes[row]] if skills and skills.codes[row] >= 0 else None
+                )
+                player.observe(challenges.names[challenges.codes[row]], outcomes[row], skill)
+            yield float(player.outlook(pool).now().mean())
+
+    return follow
+
+
+def _causal_follower(model: CausalModel, ability: Ability, log: Log) -> _Follower:
+    game, columns = model.game, read_game_log(log, model.game)
+    factor = ability.factor or game.target.factor
+    if factor not in game.order():
+        raise unknown_name("factor", factor, game.order())
+    reference = {name: knob.initial for name, knob in game.knobs.items()} | dict(ability.settings)
+    model.predict(reference)
+    surroundings = {**game.context, **game.ambiance}
+
+    def follow(rows: range) -> Iterator[float]:
+        tuner = model.tuner(traits=_row(columns, game.traits, rows[0]))
+        for row in rows:
+            values = _row(columns, game.factors, row)
+            for name in values.keys() & columns.exposure.keys():
+                length = values[str(game.factors[name].exposure)] = columns.exposure[name][row]
+                values[name] *= length
+            tuner.observe(values, _row(columns, game.knobs, row), _row(columns, surroundings, row))
+            yield tuner.predict(reference)[factor]
+
+    return follow
+
+
+def _row(columns: GameColumns, names: Mapping[str, object], row: int) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name in names:
+        if not math.isnan(value := float(columns.values[name][row])):
+            choices = getattr(columns.game.part(name), "choices", ())
+            found[name] = choices[int(value)] if choices else value
+    return found

@@ -1,0 +1,163 @@
+"""The groups' means on one measure, and the differences between them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import stats
+
+from flowband.studies.columns import first_given
+from flowband.studies.comparison import breakdowns
+from flowband.studies.comparison.results import Difference, GroupMean, Measure, Outlier, Verdict
+from flowband.studies.comparison.trial import GROUP, MEASURE, ROUND, Trial, is_binary, player_means
+from flowband.studies.inference.association import classical_test
+from flowband.studies.inference.regression import Regression
+from flowband.studies.inference.results import Estimate, Test, holm
+from flowband.studies.inference.sample import Array, Sample
+
+LARGE_EFFECT = 0.5
+"""A study whose interval leaves room for this many standard deviations was too small to tell."""
+_OUTLYING_SHARE = 0.25
+_OUTLYING_DEVIATIONS = 5
+
+
+def compare_measure(trial: Trial, name: str) -> Measure:
+    binary = is_binary(trial.values(MEASURE))
+    fits = [trial.of_group(group) for group in range(len(trial.groups))]
+    together = Regression(trial.sample, MEASURE, [*trial.covariates, GROUP])
+    means = [_group_mean(trial, together, fit, group) for group, fit in enumerate(fits)]
+    by_trait, by_round = breakdowns.break_down(trial)
+    return Measure(
+        name=name,
+        binary=binary,
+        players=together.rows.players,
+        rows=together.rows.count,
+        adjusted_for=list(trial.adjusted_for),
+        groups=means,
+        differences=_differences(trial, fits, means[0].mean.value),
+        test=_any_difference(trial, together),
+        row_wise_anova=classical_test(Regression(trial.sample, MEASURE, [GROUP], by_player=False)),
+        row_wise_chi_square=_chi_square(trial) if binary else None,
+        by_trait=by_trait,
+        by_round=by_round,
+        trends=breakdowns.trends(trial),
+        carry_over=_carry_over(trial) if trial.crossover else None,
+        outlier=None if binary else _outlier(trial),
+    )
+
+
+def judged(measures: Sequence[Measure], alpha: float) -> list[Measure]:
+    """With verdicts, which allow for every difference on every measure."""
+    adjusted = iter(holm([_p(each) for measure in measures for each in measure.differences]))
+    return [
+        replace(
+            measure, differences=[_judge(d, next(adjusted), alpha) for d in measure.differences]
+        )
+        for measure in measures
+    ]
+
+
+def _p(difference: Difference) -> float:
+    # Where no player differs from their group, a t test is certain however few they are.
+    return difference.rank_p if difference.adjusted.error == 0 else difference.adjusted.p
+
+
+def _judge(difference: Difference, p: float, alpha: float) -> Difference:
+    verdict: Verdict = "too few"
+    if p < alpha:
+        verdict = "higher" if difference.adjusted.value > 0 else "lower"
+    elif difference.effect_size_low > -LARGE_EFFECT and difference.effect_size_high < LARGE_EFFECT:
+        verdict = "no clear difference"
+    return replace(difference, p_adjusted=p, verdict=verdict)
+
+
+def _group_mean(trial: Trial, together: Regression, fit: Regression, group: int) -> GroupMean:
+    rows, name = fit.rows, trial.groups[group]
+    if rows.count == 0:
+        return GroupMean(name, 0, 0, Estimate(), Estimate(), math.nan, math.nan)
+    mean = marginal = breakdowns.mean_of(fit, trial.alpha)
+    if trial.covariates:
+        marginal = together.estimate(together.mean_at({GROUP: group}), trial.alpha)
+    median, row_wise = float(np.median(player_means(fit))), float(rows.raw(MEASURE).values.mean())
+    return GroupMean(name, rows.players, rows.count, mean, marginal, median, row_wise)
+
+
+def _differences(trial: Trial, fits: Sequence[Regression], base: float) -> list[Difference]:
+    raw = trial.differences()
+    adjusted = trial.differences(trial.covariates) if trial.covariates else raw
+    differences = []
+    for name, fit, plain, best in zip(trial.groups[1:], fits[1:], raw, adjusted, strict=True):
+        unit = _hedges_unit(player_means(fits[0]), player_means(fit))
+        sizes = (best.value / unit, best.low / unit, best.high / unit)
+        relative = best.value / base if base > 0 else math.nan
+        rank_p = _rank_p(fits[0], fit, trial.crossover)
+        differences.append(Difference(name, trial.groups[0], plain, best, *sizes, relative, rank_p))
+    return differences
+
+
+def _hedges_unit(control: Array, other: Array) -> float:
+    """The pooled standard deviation, widened by Hedges' correction for small samples."""
+    df = len(control) + len(other) - 2
+    if min(len(control), len(other)) == 0 or df < 2:
+        return math.nan
+    pooled = math.sqrt((control.var() * len(control) + other.var() * len(other)) / df)
+    return pooled / (1 - 3 / (4 * df - 1)) or math.nan
+
+
+def _rank_p(control: Regression, other: Regression, paired: bool) -> float:
+    first, second = player_means(control), player_means(other)
+    if paired:
+        ids = [fit.rows.owners[fit.rows.starts] for fit in (control, other)]
+        _, in_first, in_second = np.intersect1d(ids[0], ids[1], return_indices=True)
+        changes = second[in_second] - first[in_first]
+        return float(stats.wilcoxon(changes).pvalue) if np.count_nonzero(changes) > 1 else math.nan
+    if min(len(first), len(second)) == 0 or np.ptp(np.append(first, second)) == 0:
+        return math.nan
+    return float(stats.mannwhitneyu(second, first).pvalue)
+
+
+def _any_difference(trial: Trial, together: Regression) -> Test:
+    if not trial.crossover:
+        return together.test_last()
+    fit = trial.within_players(by_round=ROUND in trial.covariates)
+    return fit.test(np.array([fit.slope(f"{GROUP} {g}") for g in range(1, len(trial.groups))]))
+
+
+def _chi_square(trial: Trial) -> Test:
+    table = stats.contingency.crosstab(trial.values(GROUP), trial.values(MEASURE)).count
+    if min(table.shape) < 2:
+        return Test()
+    found = stats.chi2_contingency(table, correction=False)
+    return Test(float(found.statistic), int(found.dof), None, float(found.pvalue))
+
+
+def _carry_over(trial: Trial) -> Test:
+    """Grizzle's test, among the players who met more than one group."""
+    rows, groups = trial.sample.complete([]), trial.sample.columns[GROUP]
+    crossed = rows.player_means(np.abs(rows.within(groups.values.astype(float)))) > 0
+    began = first_given(rows.owners, groups).take(np.repeat(np.arange(rows.players), rows.sizes))
+    sample = Sample(rows.owners, {MEASURE: trial.sample.columns[MEASURE], GROUP: began})
+    return Regression(sample.keep(np.repeat(crossed, rows.sizes)), MEASURE, [GROUP]).test_last()
+
+
+def _outlier(trial: Trial) -> Outlier | None:
+    rows = trial.sample.complete([])
+    if rows.players < 3:
+        return None
+    means = rows.player_means(trial.values(MEASURE))
+    squares = (means - means.mean()) ** 2
+    place = int(np.argmax(squares))
+    rest = np.delete(means, place)
+    far = abs(means[place] - rest.mean()) > _OUTLYING_DEVIATIONS * rest.std()
+    if not far or squares[place] <= _OUTLYING_SHARE * squares.sum():
+        return None
+    player, group = rows.owners[rows.starts[place]], trial.values(GROUP)[rows.starts[place]]
+    without = trial.keep(rows.owners != player).differences(trial.covariates)
+    return Outlier(
+        trial.players[player],
+        trial.groups[group],
+        float(means[place]),
+        float(squares[place] / squares.sum()),
+        dict(zip(trial.groups[1:], without, strict=True)),
+    )

@@ -1,0 +1,1 @@
+"""Testing a game's causal graph against a log (Moffett 2010, chapter 3)."""
