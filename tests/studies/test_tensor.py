@@ -68,7 +68,7 @@ def test_least_squares_overfits_as_in_the_paper():
 
 
 def test_a_hidden_future_is_whole_and_leaves_the_past():
-    shown, hidden = trials.hidden_future(
+    ((shown, hidden),) = trials.hidden_future(
         Cells(*plant((30, 4, 6), 1).cells), 2, np.random.default_rng(0)
     )
     targets = np.unique(hidden.indices[:, 0])

@@ -140,7 +140,7 @@ class _Scaling:
     def run(
         self,
         name: str,
-        split: Callable[[Cells, int, np.random.Generator], Split],
+        split: Callable[[Cells, int, np.random.Generator], list[Split]],
         settings: Sequence[int],
     ) -> list[Point]:
         points = []
@@ -148,7 +148,7 @@ class _Scaling:
             self.progress(name, done, len(settings))
             # Every setting has the same draws, so the curves differ by the setting alone.
             draws = (np.random.default_rng((self.seed, n)) for n in range(self.repetitions))
-            splits = [split(self.cells, setting, rng) for rng in draws]
+            splits = [each for rng in draws for each in split(self.cells, setting, rng)]
             scores = {model.components: explained(splits, model.tensor) for model in self.models}
             points.append(Point(setting, explained(splits, overall_mean), scores))
         return points

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from flowband.tailoring.engine import Array
 from flowband.tensor import fit_cp
 
 FOLDS = 10
+_ENOUGH_HIDDEN = 200
 _RESTARTS = 2
 """The study makes hundreds of fits and pools them, so each may be less thorough."""
 
@@ -95,20 +97,21 @@ def folds(cells: Cells, rng: np.random.Generator) -> Iterator[Split]:
         yield Split(part(cells, fold != each), part(cells, fold == each))
 
 
-def share_of_data(cells: Cells, percent: int, rng: np.random.Generator) -> Split:
+def share_of_data(cells: Cells, percent: int, rng: np.random.Generator) -> list[Split]:
     """So much of the cells shown, and the rest hidden."""
     shown = rng.permutation(len(cells.values)) < len(cells.values) * percent / 100
-    return Split(part(cells, shown), part(cells, ~shown))
+    return [Split(part(cells, shown), part(cells, ~shown))]
 
 
-def hidden_future(cells: Cells, steps: int, rng: np.random.Generator) -> Split:
+def hidden_future(cells: Cells, steps: int, rng: np.random.Generator) -> list[Split]:
     """A tenth of the players, drawn at random, show only their first steps."""
     targets = rng.permutation(cells.shape[0]) % FOLDS == 0
     hidden = targets[cells.indices[:, 0]] & (cells.indices[:, 2] >= steps)
-    return Split(part(cells, ~hidden), part(cells, hidden))
+    return [Split(part(cells, ~hidden), part(cells, hidden))]
 
 
-def some_players(cells: Cells, players: int, rng: np.random.Generator) -> Split:
-    """So many players drawn at random, with a tenth of their cells hidden."""
+def some_players(cells: Cells, players: int, rng: np.random.Generator) -> list[Split]:
+    """So many players drawn at random, in as many of their folds as give a steady score."""
     drawn = rng.permutation(cells.shape[0]) < players
-    return next(folds(part(cells, drawn[cells.indices[:, 0]]), rng))
+    theirs = part(cells, drawn[cells.indices[:, 0]])
+    return list(islice(folds(theirs, rng), 1 + _ENOUGH_HIDDEN * FOLDS // len(theirs.values)))
