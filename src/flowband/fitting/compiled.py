@@ -1,6 +1,9 @@
 """Compiles the fitters' loops, so that they train through the very kernels that a game runs."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -26,4 +29,19 @@ def compiled(function: _Function) -> _Function:
         if each not in _registered:
             inner(each)
             _registered.add(each)
+    # numba's cache misses changes in other files, and stale code would read outside its arrays.
+    digest = sum(zlib.crc32(Path(file).read_bytes()) for file in _sources(function))
+    function.__qualname__ += f"_{digest:x}"
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def _sources(function: Callable[..., Any]) -> set[str]:
+    """The files of `function` and of all the plain functions that it calls."""
+    reached, waiting = {function}, [function]
+    while waiting:
+        caller = waiting.pop()
+        named = map(caller.__globals__.get, caller.__code__.co_names)
+        called = {each for each in named if isinstance(each, FunctionType)} - reached
+        reached |= called
+        waiting += called
+    return {each.__code__.co_filename for each in reached}
