@@ -8,6 +8,7 @@ from functools import partial
 
 from benchmarks.harness import Figure, run
 from benchmarks.synthetic.awkward import Arena, Duel, Gallery, Rally, Swarm
+from benchmarks.synthetic.oracle import Oracle
 from benchmarks.synthetic.puzzle import Puzzle
 from benchmarks.synthetic.thesis import ThesisGame
 from flowband import fitting
@@ -70,9 +71,11 @@ def _against_staircases(game):
     bench = Bench(game)
     plain = bench.rivals.plain_staircase().method
     best = bench.error(bench.rivals.staircase().method)
+    even = bench.error(bench.rivals.even_staircase().method)
     for name, method in (("fitted", None), ("fitted to a staircase's log", plain)):
         ours = bench.tuner_error(bench.fitted(record_playtest(game, method=method)))
         yield bench.ratio(f"{name} / best staircase", ours, best, 0.7)
+        yield bench.ratio(f"{name} / best with even steps", ours, even, 0.7)
     signs = bench.tuner_error(CausalModel(game.description))
     yield bench.ratio("signs alone / plain staircase", signs, bench.error(plain), 1.0)
 
@@ -97,6 +100,14 @@ def arena(data):
     yield from _against_staircases(Arena())
 
 
+def oracle(data):
+    """What knowing the game's true equations would be worth: about the least that can be had."""
+    for game in (Swarm(), Duel(), Rally(), Gallery(), Arena()):
+        bench = Bench(game)
+        best = bench.error(bench.rivals.staircase().method)
+        yield bench.ratio("oracle / best staircase", bench.error(Oracle), best)
+
+
 def puzzle(data):
     bench = Bench(Puzzle(), players=20, effort=0.5)
     model = bench.fitted(record_playtest(bench.game, players=200))
@@ -109,4 +120,4 @@ def puzzle(data):
 
 
 if __name__ == "__main__":
-    run(thesis, swarm, duel, rally, gallery, arena, puzzle)
+    run(thesis, swarm, duel, rally, gallery, arena, puzzle, oracle)

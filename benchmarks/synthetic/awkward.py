@@ -4,6 +4,9 @@ import math
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
+from scipy import stats
+
 from benchmarks.synthetic.players import Learner, SimulatedGame, logistic
 from flowband.tuning.description import Game
 
@@ -27,10 +30,13 @@ class Swarm(SimulatedGame):
     def means(self, player, settings, context):
         crowd = settings["enemies"] / (settings["enemies"] + 6)
         threat = 15 * crowd * settings["speed"] ** (0.5 + 1.5 * crowd)
-        return {"hits": threat * math.exp(-0.55 * player.skill) / (1 + 0.2 * settings["medkits"])}
+        return {"hits": threat * np.exp(-0.55 * player.skill) / (1 + 0.2 * settings["medkits"])}
 
     def draw(self, player, means, settings):
         return {"hits": int(player.rng.poisson(means["hits"] * player.rng.gamma(5, 1 / 5)))}
+
+    def likelihood(self, seen, means):
+        return stats.nbinom.pmf(seen["hits"], 5, 5 / (5 + means["hits"]))
 
 
 class Duel(SimulatedGame):
@@ -48,25 +54,30 @@ class Duel(SimulatedGame):
 
     def means(self, player, settings, context):
         threat = math.log(settings["aim"] * settings["health"] / 45)
-        edge = 0.5 + 1.2 * player.skill - 1.8 * math.exp(0.2 * player.quirk) * threat
+        edge = 0.5 + 1.2 * player.skill - 1.8 * np.exp(0.2 * player.quirk) * threat
         return {"won": 0.04 + 0.92 * logistic(edge)}
 
     def draw(self, player, means, settings):
         return {"won": int(player.rng.random() < means["won"])}
 
+    def likelihood(self, seen, means):
+        return means["won"] if seen["won"] else 1 - means["won"]
+
 
 class Racer(Learner):
     """Once, at a round of their own, the knack comes, or the controller passes to a friend."""
 
-    def __init__(self, game, seed):
-        super().__init__(game, seed)
-        self.turning_point = self.rng.integers(10, 50)
-        self.leap = self.rng.choice([1.2, 1.2, -1.2])
+    def __init__(self, game, seed, crowd=None):
+        super().__init__(game, seed, crowd)
+        self.steady = np.full(crowd or (), True)
 
-    def play(self, settings, context):
-        seen = super().play(settings, context)
-        self.skill += self.leap * (self.rounds == self.turning_point)
-        return seen
+    def learn(self):
+        """The turning point is equally likely to be any round from the 10th to the 49th."""
+        super().learn()
+        if 10 <= self.rounds < 50:
+            turns = self.steady & (self.rng.random(self.crowd) < 1 / (50 - self.rounds))
+            self.skill += turns * np.where(self.rng.random(self.crowd) < 2 / 3, 1.2, -1.2)
+            self.steady = self.steady & ~turns
 
 
 class Rally(SimulatedGame):
@@ -87,16 +98,21 @@ class Rally(SimulatedGame):
     slip: ClassVar = {"dry": 1.0, "rain": 1.25, "snow": 1.9}
     gain = 0.4
 
-    def player(self, seed):
-        return Racer(self, seed)
+    def player(self, seed, crowd=None):
+        return Racer(self, seed, crowd)
 
     def means(self, player, settings, context):
         slide = 1 + (self.slip[settings["weather"]] / settings["grip"] - 1) * 0.6
-        return {"lap": 25 + 3.4 * settings["bends"] ** 0.8 * slide * math.exp(-0.4 * player.skill)}
+        return {"lap": 25 + 3.4 * settings["bends"] ** 0.8 * slide * np.exp(-0.4 * player.skill)}
 
     def draw(self, player, means, settings):
         crash = 1.8 if player.rng.random() < 0.04 else 1.0
         return {"lap": means["lap"] * player.rng.gamma(60, 1 / 60) * crash / 1.032}
+
+    def likelihood(self, seen, means):
+        scale = means["lap"] / 1.032 / 60
+        clean, crashed = (stats.gamma.pdf(seen["lap"], 60, scale=scale * k) for k in (1.0, 1.8))
+        return 0.96 * clean + 0.04 * crashed
 
 
 class Gallery(SimulatedGame):
@@ -118,13 +134,16 @@ class Gallery(SimulatedGame):
 
     def means(self, player, settings, context):
         ease = math.log(settings["size"] / 12 / settings["pace"])
-        accuracy = logistic(0.4 + 0.8 * player.skill + 1.5 * math.exp(0.2 * player.quirk) * ease)
+        accuracy = logistic(0.4 + 0.8 * player.skill + 1.5 * np.exp(0.2 * player.quirk) * ease)
         return {"accuracy": accuracy, "escapes": settings["targets"] * (1 - accuracy)}
 
     def draw(self, player, means, settings):
         accuracy = player.rng.beta(30 * means["accuracy"], 30 * (1 - means["accuracy"]))
         escapes = int(player.rng.binomial(settings["targets"], 1 - accuracy))
         return {"accuracy": float(accuracy), "escapes": escapes}
+
+    def likelihood(self, seen, means):
+        return stats.beta.pdf(seen["accuracy"], 30 * means["accuracy"], 30 - 30 * means["accuracy"])
 
 
 class Arena(SimulatedGame):
@@ -140,7 +159,10 @@ class Arena(SimulatedGame):
 
     def means(self, player, settings, context):
         threat = 0.6 * settings["enemies"] ** 0.95 * self.weapons[settings["weapon"]]
-        return {"deaths": threat * self.levels[context["level"]] * math.exp(-0.5 * player.skill)}
+        return {"deaths": threat * self.levels[context["level"]] * np.exp(-0.5 * player.skill)}
 
     def draw(self, player, means, settings):
         return {"deaths": int(player.rng.poisson(means["deaths"] * player.rng.gamma(12, 1 / 12)))}
+
+    def likelihood(self, seen, means):
+        return stats.nbinom.pmf(seen["deaths"], 12, 12 / (12 + means["deaths"]))

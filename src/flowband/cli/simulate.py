@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--rivals",
         default="plain,staircase,elo,thesis",
         metavar="A,B",
-        help="beside fixed settings (default: %(default)s)",
+        help="beside fixed settings: any of %(default)s (the default), and even",
     )
     add("--effort", type=float, default=1.0, help="how long rivals are tuned for (default: 1)")
     add(

@@ -18,6 +18,7 @@ _COLOURS = {
     "Flowband, no data": palette.SKY,
     "Fixed settings": palette.GREY,
     "Plain staircase": palette.PURPLE,
+    "Even-step staircase": palette.INK,
     "Tuned staircase": palette.ORANGE,
     "Tuned Elo": palette.GREEN,
     "Thesis's method": palette.RED,
@@ -85,7 +86,7 @@ def _errors(result: Simulation) -> Table:
             [each.name, each.error, "{:.3g} to {:.3g}".format(*each.interval), *against(each)]
             for each in result.scores
         ],
-        f"Error is the mean distance of the true expected {result.factor}, from the first round on.",
+        f"Error is the mean miss of the true expected {result.factor}, from the first round on.",
     )
 
 
@@ -104,9 +105,9 @@ def _arrivals(result: Simulation) -> Table:
             ]
             for each in result.scores
         ],
-        f"On target means {ROUNDS_HELD} rounds in a row within {result.band:.3g} of it. Movement is "
-        "the mean change between rounds, as a share of each knob's range (for challenges: how "
-        "often the next one differs).",
+        f"On target means {ROUNDS_HELD} rounds in a row within {result.band:.3g} of it. Movement "
+        "is the mean change between rounds, as a share of each knob's range (for challenges: "
+        "how often the next one differs).",
     )
 
 

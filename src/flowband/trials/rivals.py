@@ -1,7 +1,7 @@
 """Each rival at its best: what the search may vary, and where it starts."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from itertools import product
 from typing import Any
@@ -20,6 +20,8 @@ from flowband.trials.search import Search, between
 from flowband.trials.staircase import Fixed, LadderElo, Rungs, Staircase, Steps
 from flowband.tuning.description import Game
 from flowband.tuning.godmode import CONSTANT, Rates
+
+Stairs = tuple[Steps, Ladder]
 
 _PLAYERS_PROBED = 24
 _KNOBS_TRIED_ALONE = 3
@@ -59,13 +61,20 @@ class Rivals:
         return Entrant("Plain staircase", partial(Staircase, ladder, steps), {"step": steps.first})
 
     def staircase(self) -> Entrant:
-        steps, ladder = self._staircase_parts(self._best_staircase)
-        settings = asdict(steps) | {"from": ladder.at(0.0, None), "to": ladder.at(1.0, None)}
-        return Entrant("Tuned staircase", partial(Staircase, ladder, steps), settings)
+        return self._staircase_entrant("Tuned staircase", self._best_staircase)
+
+    def even_staircase(self) -> Entrant:
+        """The usual kind, whose steps neither decay nor follow the size of the miss."""
+
+        def parts(point: Array) -> Stairs:
+            steps, ladder = self._staircase_parts(point)
+            return replace(steps, first=steps.last, power=0.0), ladder
+
+        return self._staircase_entrant("Even-step staircase", self._best_steps(parts))
 
     def ladder_elo(self) -> Entrant:
         """Elo along the best staircase's path. The search also sets the ends of its scale."""
-        _, ladder = self._staircase_parts(self._best_staircase)
+        _, ladder = self._best_staircase
         rungs = [ladder.at(height, None) for height in np.linspace(0, 1, 17).tolist()]
         means = probe(self._course, rungs, self._probed)
         known = [*means, *(turn.target or 0.0 for turn in self._course.turns)]
@@ -101,7 +110,7 @@ class Rivals:
         return Entrant("Tuned Elo", make(best), settings)
 
     def delta_rule(self, linear: Game, sizes: Sizes) -> Entrant:
-        """The thesis's method, with a rate for each coefficient that suits the size of its input."""
+        """The thesis's method, with a rate for each coefficient that suits its input."""
 
         def rates(point: Array) -> Rates:
             constant, slope = (between(each, 1e-5, 1) for each in point[:2])
@@ -131,7 +140,7 @@ class Rivals:
         return ranking_of(self._course, self._probed)
 
     def _ladder(self, ends: Array) -> Ladder:
-        """A path through the knobs' places: first all those at the bottom, then those at the top."""
+        """A path through the knobs' places: those at the bottom, then those at the top."""
         if not self._rails:
             return self._ranking
         return Path(self._rails, *(half.tolist() for half in np.split(ends, 2)))
@@ -152,7 +161,7 @@ class Rivals:
         ends = probe(self._course, [ladder.at(0.2, None), ladder.at(0.8, None)], self._probed)
         return float(np.ptp(ends)) / 2.4 or 1.0
 
-    def _staircase_parts(self, point: Array) -> tuple[Steps, Ladder]:
+    def _staircase_parts(self, point: Array) -> Stairs:
         start, first, last, halving, power, band, weight, lead = point[:_STEP_FIELDS].tolist()
         steps = Steps(
             start,
@@ -168,9 +177,17 @@ class Rivals:
         return steps, self._ladder(point[_STEP_FIELDS:])
 
     @cached_property
-    def _best_staircase(self) -> Array:
+    def _best_staircase(self) -> Stairs:
+        return self._best_steps(self._staircase_parts)
+
+    def _staircase_entrant(self, name: str, stairs: Stairs) -> Entrant:
+        steps, ladder = stairs
+        settings = asdict(steps) | {"from": ladder.at(0.0, None), "to": ladder.at(1.0, None)}
+        return Entrant(name, partial(Staircase, ladder, steps), settings)
+
+    def _best_steps(self, parts: Callable[[Array], Stairs]) -> Stairs:
         def make(point: Array) -> Method:
-            steps, ladder = self._staircase_parts(point)
+            steps, ladder = parts(point)
             return partial(Staircase, ladder, steps)
 
         starts = [
@@ -178,10 +195,10 @@ class Rivals:
             for start, ends in self._first_paths()
             for steps in _STEP_STARTS
         ]
-        return self._search.best("the staircase", make, starts)
+        return parts(self._search.best("the staircase", make, starts))
 
     def _first_paths(self) -> Sequence[tuple[float, Array]]:
-        """Paths to begin with, each beside its start: all knobs together, and the strongest alone."""
+        """Starts and paths to begin with: all knobs together, and the strongest alone."""
         best, count = self._best_place, len(self._rails)
         if count <= 1:
             return [(best[0], np.repeat([0.0, 1.0], count))]

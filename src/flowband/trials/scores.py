@@ -39,7 +39,7 @@ class Score:
     settings: dict[str, Any]
     expected: Array = field(repr=False)
     misses: Array = field(repr=False)
-    """Each a row for each player, from the weakest to the strongest, and a column for each round."""
+    """Both have a row for each player, the weakest first, and a column for each round."""
 
 
 def score_all(

@@ -27,8 +27,9 @@ from flowband.trials.sources import Model, open_game, open_model
 from flowband.tuning.description import fields
 from flowband.tuning.model import CausalModel
 
-RIVALS = ("plain", "staircase", "elo", "thesis")
-"""Those that may be left out. Fixed settings always run, since they rank the players."""
+USUAL_RIVALS = ("plain", "staircase", "elo", "thesis")
+RIVALS = (*USUAL_RIVALS, "even")
+"""Fixed settings always run as well, since they rank the players."""
 MOST_PLAYED = 10**7
 """Players times rounds."""
 
@@ -59,7 +60,7 @@ def simulate(
     players: int = 200,
     rounds: int | None = None,
     playtesters: int = 100,
-    rivals: Sequence[str] = RIVALS,
+    rivals: Sequence[str] = USUAL_RIVALS,
     effort: float = 1.0,
     target: float | Curve | None = None,
     jobs: int | None = 1,
@@ -124,7 +125,7 @@ class _Field:
 
     def rivals(self, tuned: Rivals, wanted: Sequence[str]) -> Iterator[Entrant]:
         course = self._course
-        if not self._followable and {"plain", "staircase", "elo"} & set(wanted):
+        if not self._followable and set(wanted) - {"thesis"}:
             self.notes.append(
                 f"Staircases and Elo were left out: they need a value of {course.factor!r} to aim "
                 "at, and a measure of it during play."
@@ -132,6 +133,8 @@ class _Field:
             wanted = [each for each in wanted if each == "thesis"]
         if "plain" in wanted:
             yield tuned.plain_staircase()
+        if "even" in wanted:
+            yield tuned.even_staircase()
         if "staircase" in wanted:
             yield tuned.staircase()
         if "elo" in wanted:
@@ -167,7 +170,7 @@ class _Field:
     def _log(self) -> Columns:
         self._progress("Recording a playtest", 0, 1)
         self.notes.append(
-            f"Models were fitted to a randomized playtest of {len(self._testers):,} other players."
+            f"Each fit used a randomized playtest of {len(self._testers):,} other players."
         )
         return record(self._course, self._testers)
 

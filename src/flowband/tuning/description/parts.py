@@ -263,9 +263,9 @@ def _scale(value: object) -> tuple[float, ...]:
 
 def _coefficients(value: object) -> dict[str, object]:
     return {
-        cause: (fields.by_choice if isinstance(size, Mapping) else fields.number)(
-            size, f"coefficients.{cause}"
-        )
+        fields.name(cause, "a cause"): (
+            fields.by_choice if isinstance(size, Mapping) else fields.number
+        )(size, f"coefficients.{cause}")
         for cause, size in fields.table(value, "coefficients").items()
     }
 
