@@ -112,15 +112,14 @@ class Cluster:
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
     def new_database(self):
+        """The URL of an empty schema, which is far quicker to make than a database."""
         import psycopg
 
         name = f"game{next(self._numbers)}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self._url(name)
-
-    def _url(self, name):
-        return f"postgresql://flowband@/{name}?host={self._folder}&port=5432"
+        url = f"postgresql://flowband@/postgres?host={self._folder}&port=5432"
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{url}&options=-csearch_path%3D{name}"
 
     def _run(self, program, *words):
         command = [postgres_programs() / program, "-D", self._folder / "data", *words]

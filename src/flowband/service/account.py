@@ -6,7 +6,6 @@ at once: decisions are never made again, so a refitted model cannot rewrite what
 """
 
 import json
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -116,8 +115,7 @@ class Account:
             live, since = self.served.start(None), 0
         for event in [*tables.events_after(self._database, key, since), *self.events]:
             if event.seq > since and event.call in REPLAYED:
-                with suppress(FlowbandError):  # A refitted model may lack what the event names.
-                    self.served.perform(live, event.call, json.loads(event.arguments))
+                self.served.replay(live, event.call, json.loads(event.arguments))
         return live
 
 

@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import groupby
 
-from flowband.core.errors import FlowbandError
 from flowband.core.values import as_seconds
 from flowband.logs.write import csv_lines
 from flowband.service.account import REPLAYED, as_json
@@ -39,11 +37,9 @@ def decisions(database: Database, model: str, served: Served) -> Iterator[str]:
         for event in (each for each in events if each.call in REPLAYED):
             arguments, result = json.loads(event.arguments), json.loads(event.result)
             if event.call == "observe":
-                played = result.get("settings", {}) | arguments.get("settings", {})
-                arguments["settings"] = {k: v for k, v in played.items() if k in tuner.settings}
+                arguments["settings"] = result.get("settings", {}) | arguments.get("settings", {})
             first = len(tuner.log)
-            with suppress(FlowbandError):  # A refitted model may lack what the event names.
-                served.perform(tuner, event.call, arguments)
+            served.replay(tuner, event.call, arguments)
             for entry in tuner.log[first:]:
                 if entry["call"] == event.call != "observe":
                     entry.update(result.get("decision", {}), settings=result["settings"])

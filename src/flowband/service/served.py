@@ -5,7 +5,7 @@ Nothing is decided here. Each method passes its arguments to the Tuner or Player
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -53,6 +53,9 @@ class Served(ABC):
     def start(self, saved: str | None) -> Any:
         """A new or resumed Tuner or Player."""
 
+    @abstractmethod
+    def _still_known(self, arguments: Data) -> Data: ...
+
     def in_force(self, live: Any) -> Data:
         """What an observation is taken to have been played under, unless it says otherwise."""
         return {}
@@ -66,6 +69,14 @@ class Served(ABC):
             if needed not in arguments:
                 raise FlowbandError(f"For a {self.kind} model, {name} needs {needed!r}.")
         return getattr(self, f"_{name}")(live, **arguments)  # type: ignore[no-any-return]
+
+    def replay(self, live: Any, name: str, arguments: Data) -> None:
+        """Make a stored call again. It may name what a refitted model lacks; the rest counts."""
+        try:
+            self.perform(live, name, arguments)
+        except FlowbandError:
+            with suppress(FlowbandError):
+                self.perform(live, name, self._still_known(arguments))
 
     def require(self, name: str) -> None:
         if not hasattr(self, f"_{name}"):
@@ -103,6 +114,18 @@ class ServedCausal(Served):
 
     def in_force(self, live: Tuner) -> Data:
         return {"settings": live.settings, "context": live.context | live.traits}
+
+    def _still_known(self, arguments: Data) -> Data:
+        game, kept = self.model.game, dict(arguments)
+        exposures = [factor.exposure for factor in game.factors.values()]
+        for key, known in {
+            "values": [*game.factors, *exposures],
+            "settings": game.knobs,
+            "context": [*game.context, *game.ambiance],
+        }.items():
+            if key in kept:
+                kept[key] = {name: value for name, value in kept[key].items() if name in known}
+        return kept
 
     def _adjust(self, tuner: Tuner, all_frozen: bool = False, **arguments: Any) -> Data:
         with _frozen(tuner, all_frozen):
@@ -144,6 +167,10 @@ class ServedSkill(Served):
 
     def start(self, saved: str | None) -> Player:
         return self.model.player(saved)
+
+    def _still_known(self, arguments: Data) -> Data:
+        given = arguments.get("features", {})
+        return {**arguments, "features": {k: given[k] for k in self.model.features if k in given}}
 
     def _forecast(self, player: Player, **arguments: Any) -> Data:
         return player.forecast(**arguments)._asdict()

@@ -24,7 +24,6 @@ from flowband.service.storage.database import Database, DatabaseError
 from flowband.service.storage.schema import migrate
 
 _CALLS_A_COMMIT = 512
-_PATIENCE = 2 * DATABASE_SECONDS
 _Result = TypeVar("_Result")
 _log = logging.getLogger("flowband.service")
 
@@ -86,7 +85,7 @@ class Store:
             finally:
                 database.close()
 
-        return await self._run(self._exporter, work, patience=None)
+        return await self._run(self._exporter, work, patient=True)
 
     def close(self) -> None:
         self._writer.submit(self._ledger.database.close)
@@ -120,10 +119,10 @@ class Store:
         self,
         thread: ThreadPoolExecutor,
         work: Callable[[], _Result],
-        patience: float | None = _PATIENCE,
+        patient: bool = False,
     ) -> _Result:
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(None if patient else 2 * DATABASE_SECONDS):
                 result = await asyncio.get_running_loop().run_in_executor(thread, work)
         except (DatabaseError, TimeoutError) as error:
             self._metrics.failures.inc()

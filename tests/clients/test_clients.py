@@ -1,0 +1,210 @@
+"""Both clients are put through the same trials, against a running service."""
+
+import json
+import shutil
+import socket
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from flowband import CausalModel, SkillModel
+from tests.service.calls import ARENA, KEY, post
+from tests.service.kills import history
+from tests.service.models import write_game, write_puzzles
+from tests.service.processes import Server
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+CLIENTS = ROOT / "clients"
+INITIAL = {"enemies": 4, "speed": 1}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("clients")
+
+
+@pytest.fixture(scope="module", params=["javascript", "csharp"])
+def programs(request, folder):
+    """The commands that run the driver and the example."""
+    needed = ["node"] if request.param == "javascript" else ["mcs", "mono"]
+    if not all(map(shutil.which, needed)):
+        pytest.skip(f"{' and '.join(needed)} must be on PATH")
+    if request.param == "javascript":
+        return [
+            ["node", path] for path in (HERE / "driver.mjs", CLIENTS / "javascript/example.mjs")
+        ]
+    sources = (HERE / "Driver.cs", CLIENTS / "csharp/Example.cs")
+    for source in sources:
+        options = ["-langversion:6", "-warnaserror", f"-out:{folder / source.stem}.exe"]
+        subprocess.run(["mcs", *options, source, CLIENTS / "csharp/Flowband.cs"], check=True)
+    return [["mono", f"{folder / source.stem}.exe"] for source in sources]
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    models = write_game(folder / "arena.toml"), write_puzzles(folder / "puzzles.json")
+    options = ["--db", folder / "x.db", "--allow-enrolment", "--rate", 1000]
+    with Server(*models, *options, key=KEY) as running:
+        yield running
+
+
+class Game:
+    """A client in its own process, for a player of its own. Each call gives the client's state."""
+
+    def __init__(self, process, server, player):
+        self._process, self._server, self.player = process, server, player
+        self.path = f"{ARENA}/players/{quote(player, safe='')}"
+
+    def __call__(self, *command):
+        print(json.dumps(command), file=self._process.stdin, flush=True)
+        return json.loads(self._process.stdout.readline())
+
+    def open(self, model="arena", **options):
+        token = post(self._server.http, self.path.replace("arena", model, 1) + "/token")["token"]
+        usual = {"url": self._server.url, "player": self.player, "token": token}
+        return self("open", {**usual, "model": model, "settings": INITIAL, **options})
+
+    def flush(self):
+        state = self("flush", 60)
+        assert state["result"], state
+        return state
+
+
+@pytest.fixture
+def game(programs, server, request):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(programs[0], **pipes) as process:
+        yield Game(process, server, f'é/"{request.node.name}" 🎮')
+        process.kill()
+
+
+def test_a_game_gets_the_settings_that_python_gives(game, folder):
+    tuner = CausalModel.load(folder / "arena.toml").tuner()
+    game.open()
+    game("control", {"offset": 0.5})
+    tuner.control(offset=0.5)
+    for deaths in (0, 1, 0, 6):
+        game("observe", {"deaths": deaths})
+        game("adjust", {"context": {"level": 'a\\"b\n'}})
+        game("event", "respawn")
+        tuner.observe({"deaths": deaths})
+        tuner.adjust(context={"level": 'a\\"b\n'})
+        state = game.flush()
+        assert state["settings"] == pytest.approx(tuner.event("respawn"), rel=1e-12)
+    assert (state["errors"], state["decided"]) == ([], 9)
+
+
+def test_a_game_gets_the_challenges_that_python_gives(game, folder):
+    player = SkillModel.load(folder / "puzzles.json").player()
+    game.open("puzzles")
+    for outcome in (1, 1, 0):
+        game("next", 0.7)
+        challenge = game.flush()["challenge"]
+        assert challenge == player.next(0.7)
+        game("observeChallenge", challenge, outcome)
+        player.observe(challenge, outcome)
+    game.flush()
+    plan = game("ask", "plan", {"curve": [0.9, 0.6], "length": 3})["result"]
+    assert plan["challenges"] == player.plan([0.9, 0.6], 3).challenges
+
+
+def test_play_goes_on_through_a_restart_of_the_service_and_of_the_game(game, server):
+    game.open()
+    game("observe", {"deaths": 0})
+    game("adjust", {"context": {"level": "1"}})
+    held = game.flush()["settings"]
+    assert held != INITIAL
+    server.kill()
+    try:
+        game("observe", {"deaths": 0})
+        while game("flush", 0.05)["online"]:
+            pass
+        for _ in range(120):
+            game("observe", {"deaths": 0})
+            game("adjust")
+        state = game("save")
+        assert (state["settings"], state["queued"]) == (held, 122)
+    finally:
+        server.start()
+    game.open(saved=state["result"])
+    state = game.flush()
+    assert state["settings"]["enemies"] == held["enemies"] + 2
+    assert server.http.get(game.path).json()["observations"] == 122
+    late = history(server.http, game.path)[-2]["arguments"]
+    assert (late["settings"], late["context"]) == (pytest.approx(held), {"level": "1"})
+
+
+def test_a_running_client_finds_the_service_again(game, server):
+    game.open()
+    game("observe", {"deaths": 1})
+    game.flush()
+    server.kill()
+    game("observe", {"deaths": 1})
+    server.start()
+    assert game.flush()["online"]
+    assert server.http.get(game.path).json()["observations"] == 2
+
+
+def test_a_call_whose_answer_was_lost_counts_once(game, server):
+    passed_on = []
+
+    class Proxy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            reply = server.http.post(self.path, content=body)
+            passed_on.append(reply.json()["replies"][0]["counted"])
+            if len(passed_on) > 1:
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(b"<h1>Sign in</h1>" if len(passed_on) == 2 else reply.content)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.02], daemon=True).start()
+        game.open(url=f"http://127.0.0.1:{proxy.server_port}")
+        game("observe", {"deaths": 1})
+        game.flush()
+        proxy.shutdown()
+    assert passed_on == [True, False, False]
+
+
+def test_calls_return_while_the_service_hangs(game):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        game.open(url=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        game("adjust")
+        silent.settimeout(60)
+        with silent.accept()[0]:
+            state = game("observe", {"deaths": 1})
+    # Still online: the first request had neither been answered nor timed out.
+    assert (state["queued"], state["online"], state["settings"]) == (2, True, INITIAL)
+
+
+def test_a_refused_call_is_reported_and_the_rest_get_through(game, server):
+    game.open(token="fbp.0.wrong")
+    for values in ({"deaths": 1}, {"death": 1}, {"x" * 300_000: 1}, {"deaths": 2}):
+        game("observe", values)
+    while not game("flush", 0.05)["errors"]:
+        pass
+    game("token", post(server.http, f"{game.path}/token")["token"])
+    token, misspelt, large = game.flush()["errors"]
+    assert ("token" in token, "'death'" in misspelt, "limit" in large) == (True, True, True)
+    assert server.http.get(game.path).json()["observations"] == 2
+
+
+def test_a_game_with_no_back_end_enrols_its_player(game, server):
+    player = game.open(player=None, token=None)["result"]
+    game("observe", {"deaths": 1})
+    game.flush()
+    assert server.http.get(f"{ARENA}/players/{player}").json()["observations"] == 1
+
+
+def test_the_example_runs(programs, tmp_path):
+    with Server(ROOT / "examples/arena/game.toml", "--db", tmp_path / "x.db") as server:
+        run = subprocess.run([*programs[1], server.url], capture_output=True, text=True, timeout=60)
+        assert (run.returncode, run.stderr, "Round 5" in run.stdout) == (0, "", True)
+        [player] = server.http.get("/v1/models/game/players").json()["players"]
+    assert player["observations"] == 5
