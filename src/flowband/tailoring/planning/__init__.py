@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from flowband.tailoring.planning.rules import Rest as Rest
     from flowband.tailoring.planning.rules import Spacing as Spacing
     from flowband.tailoring.planning.rules import Window as Window
+    from flowband.tailoring.planning.standings import Preview as Preview
+    from flowband.tailoring.planning.standings import preview as preview
     from flowband.tailoring.planning.templates import Template as Template
     from flowband.tailoring.pool import Challenge as Challenge
     from flowband.tailoring.pool import Select as Select
@@ -35,6 +37,8 @@ _HOMES = {
     "Step": "planning.plan",
     "Template": "planning.templates",
     "make_plan": "planning.planner",
+    "Preview": "planning.standings",
+    "preview": "planning.standings",
     **dict.fromkeys(_RULES, "planning.rules"),
 }
 __all__ = list(_HOMES)

@@ -4,12 +4,14 @@
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flowband.core.errors import FlowbandError
+from flowband.tailoring.planning.recall import Recall
 from flowband.tailoring.pool import Challenge, Indices, split_skills
 from flowband.tuning.description import fields
 
@@ -64,6 +66,10 @@ class Forecasts:
         self._shares = real / real.sum(axis=1, keepdims=True)
         self._simple = self._parts.shape[1] == 1 and len(atoms) == len(pool)
 
+    @cached_property
+    def _expected(self) -> Recall:
+        return Recall(self._outlook.expected)
+
     @property
     def breadth(self) -> int:
         """The most parts that a challenge has."""
@@ -78,19 +84,19 @@ class Forecasts:
         atoms = self._parts[plans].reshape(len(plans), plans.shape[1] * self.breadth)
         own = _counts(atoms % len(self._skill_of), len(self._skill_of))
         by_skill = _counts(self._skill_of[atoms], self._skill_of[-1] + 1)
-        return self._table(plans.shape[1], by_skill, own)
+        return self._table(float(plans.shape[1]), by_skill, own)
 
     def instead(self, plan: Indices) -> Values:
         """Each challenge of the pool, were it to take the place of each step of one plan."""
         atoms = self._parts[plan]
         own = _counts(atoms % len(self._skill_of), len(self._skill_of))
         by_skill = _counts(self._skill_of[atoms], self._skill_of[-1] + 1)
-        steps = np.arange(len(plan))[:, None]
+        steps = np.arange(len(plan), dtype=float)[:, None]
         return self._table(steps, by_skill.cumsum(axis=0) - by_skill, own.cumsum(axis=0) - own)
 
     def along(self, plans: Indices) -> Values:
         """Each step of each plan."""
-        return self._by_step(plans, self._outlook.expected(*self._practice(plans)))
+        return self._by_step(plans, self._expected(*self._practice(plans)))
 
     def intervals(self, plan: Indices) -> tuple[Values, Values]:
         """The 90% bounds of each step. Parts are taken to err together, which is the wider case."""
@@ -104,8 +110,7 @@ class Forecasts:
     def _table(self, step: Any, by_skill: Indices, own: Indices) -> Values:
         shared = by_skill if self._overlap is None else by_skill @ self._overlap
         skill_plays = shared[:, self._skill_of[:-1]]
-        values = self._outlook.expected(self._all, step, skill_plays, own[:, :-1])
-        return self._by_challenge(np.broadcast_to(values, skill_plays.shape))
+        return self._by_challenge(self._expected(self._all, step, skill_plays, own[:, :-1]))
 
     def _by_challenge(self, values: Values) -> Values:
         if self._simple:
@@ -115,9 +120,9 @@ class Forecasts:
             total += values[:, atoms] * shares
         return total
 
-    def _practice(self, plans: Indices) -> tuple[Indices, Indices, Any, Indices]:
+    def _practice(self, plans: Indices) -> tuple[Indices, Values, Any, Indices]:
         atoms = self._parts[plans]
-        steps, skills = np.arange(plans.shape[1])[:, None], self._skill_of[atoms]
+        steps, skills = np.arange(plans.shape[1], dtype=float)[:, None], self._skill_of[atoms]
         shared = earlier(skills) if self._overlap is None else _overlapping(skills, self._overlap)
         return np.maximum(atoms, 0), steps, shared, earlier(atoms)
 

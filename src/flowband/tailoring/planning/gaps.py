@@ -67,14 +67,12 @@ def _gap(
     wanted = " to ".join(dict.fromkeys(f"{value:.3g}" for value in (low, high)))
     steps = f"Step {first + 1}" if first == last else f"Steps {first + 1} to {last + 1}"
     nearest = f"{pool[worst.nearest].id!r}, at {worst.nearest_expected:.3g}"
-    lower, higher = (
-        ("easier", "harder") if problem.forecasts.lower_is_better else ("harder", "easier")
-    )
+    lower, higher = _directions(problem)
     add = f"with an expected outcome near {wanted} for this player"
     barring = " and ".join(describe(rules, number) for number in worst.rules)
     advice = {
-        "all above": f"nothing in the pool goes below {nearest}. Add {lower} challenges {add}.",
-        "all below": f"nothing in the pool goes above {nearest}. Add {higher} challenges {add}.",
+        "all above": f"nothing in the pool goes below {nearest}. Add {lower} {add}.",
+        "all below": f"nothing in the pool goes above {nearest}. Add {higher} {add}.",
         "none near": f"the pool has a hole there: the nearest is {nearest}. Add challenges {add}.",
         "rules": f"{nearest}, is kept out by {barring}. "
         f"Loosen that, or add challenges like {pool[plan[worst.step]].id!r} {add}.",
@@ -91,3 +89,12 @@ def _gap(
         worst.nearest_expected,
         message,
     )
+
+
+def _directions(problem: Problem) -> tuple[str, str]:
+    """What to call challenges with lower and with higher outcomes, where that is known."""
+    if problem.forecasts.lower_is_better:
+        return "easier challenges", "harder challenges"
+    if problem.forecasts.chance:
+        return "harder challenges", "easier challenges"
+    return "challenges", "challenges"

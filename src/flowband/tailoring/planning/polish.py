@@ -34,24 +34,20 @@ class Scored(NamedTuple):
         return np.array(self.steps, dtype=np.intp)
 
 
-def polish(problem: Problem, best: Scored, budget: int, rng: np.random.Generator) -> Scored:
+def polish(problem: Problem, best: Scored, budget: float, rng: np.random.Generator) -> Scored:
     """Try changes in seeded batches, until `budget` forecasts are spent or nothing helps."""
     ahead = problem.book.length - problem.start
     idle, stale = 0, _FRESH_FOR
-    while budget > 0 and idle < _PATIENCE:
+    # However small the budget, a plan that breaks rules gets its chance of repair.
+    while (budget > 0 or best.breaches) and idle < _PATIENCE:
         if stale >= _FRESH_FOR:
             ranking, stale = _ranking(problem, best.plan), 0
-            budget -= ranking.size // 2
-        plans = _neighbours(best.plan, ranking, problem.start, rng)
-        better = _improving(problem, plans, best)
+        better = _improving(problem, _neighbours(best.plan, ranking, problem.start, rng), best)
         budget -= _BATCH * ahead * problem.forecasts.breadth
         if len(better) > 1:
             better += _improving(problem, _combined(best.plan, better), better[0])
-        if better:
-            best, idle, stale = min(better), 0, stale + 1
-        else:
-            # A last look with fresh ranks, before patience runs out.
-            idle, stale = idle + 1, _FRESH_FOR if stale and idle == _PATIENCE // 2 else stale
+        idle, stale = (0, stale + 1) if better else (idle + 1, stale)
+        best = min(better, default=best)
     return best
 
 

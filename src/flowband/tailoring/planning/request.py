@@ -116,7 +116,7 @@ def _first(what: str, *sources: object) -> object:
     for source in sources:
         if source is not None:
             return source
-    raise FlowbandError(f"A plan needs a {what}. Give one here or in the campaign.")
+    raise FlowbandError(f"A plan needs a {what}. Give one with the request, or in the campaign.")
 
 
 def _played(played: object, length: int) -> list[str]:

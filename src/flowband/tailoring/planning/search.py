@@ -13,8 +13,6 @@ from flowband.tailoring.pool import Indices
 DEFAULT_BUDGET = 1_000_000
 LARGEST_BUDGET = 200_000_000
 
-_BEAM_SHARE = 0.25
-_POLISH_SHARE = 0.5
 _LEAST_BREADTH = 32
 """Looking at a plan costs about as much as this many forecasts, however small the pool."""
 _LARGEST_TABLE = 4_000_000
@@ -36,25 +34,24 @@ def search(problem: Problem, budget: int, seed: int) -> Found:
         return Found(problem.played, exact=True)
     breadth = max(book.size * problem.forecasts.breadth, _LEAST_BREADTH)
     widest = max(_LARGEST_TABLE // breadth, 1)
-    swept = sweep(problem, int(np.clip(budget * _BEAM_SHARE / (ahead * breadth), 1, widest)))
+    swept = sweep(problem, int(np.clip(budget / 2 / (ahead * breadth), 1, widest)))
     if swept.complete and len(swept.plan) == book.length:
         return Found(swept.plan, exact=True)
 
-    rng, share = np.random.default_rng(seed), int(budget * _POLISH_SHARE)
+    rng = np.random.default_rng(seed)
     starts = [swept.plan, *_unchanged(problem)]
     best = min(Scored.of(problem, _completed(problem, each)) for each in starts)
-    best = polish(problem, best, share, rng)
+    best = polish(problem, best, budget / 2, rng)
     if best.breaches:
         verdict = decide(book, problem.played)
         if verdict.witness is None:
             return Found(best.plan, exact=False, trouble=verdict)
-        best = polish(problem, Scored.of(problem, verdict.witness), share, rng)
+        best = polish(problem, Scored.of(problem, verdict.witness), budget / 2, rng)
 
-    if best.cost <= 2 * TIE_BREAK * problem.scale * ahead:
-        return Found(best.plan, exact=True)
-    proof = sweep(problem, widest, bound=best.cost, room=budget / breadth)
-    cheaper = len(proof.plan) == book.length
-    return Found(proof.plan if cheaper else best.plan, exact=proof.complete)
+    # A plan that is cheaper only by its tie-breaks is not worth a search.
+    bound = best.cost - 2 * TIE_BREAK * problem.scale * ahead
+    proof = sweep(problem, widest, bound, room=budget / breadth)
+    return Found(proof.plan if len(proof.plan) == book.length else best.plan, proof.complete)
 
 
 def _unchanged(problem: Problem) -> list[Indices]:

@@ -58,7 +58,8 @@ def sweep(task: Task, width: int, bound: float = math.inf, room: float = math.in
         live = int(np.count_nonzero(totals < bound))
         looked_at = min(live, _CANDIDATES_A_PLACE * width)
         room -= looked_at
-        if live == 0 or room < 0:
+        # Layers seldom shrink fast, so a search that is bound to run out stops early.
+        if live == 0 or room < looked_at * ((book.length - plans.shape[1]) // 3):
             return Swept(plans[0], complete and live == 0)
         parents, columns = np.divmod(cheapest(totals.ravel(), looked_at), totals.shape[1])
         picks = np.broadcast_to(candidates, totals.shape)[parents, columns]

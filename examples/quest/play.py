@@ -1,0 +1,24 @@
+"""Takes one simulated player through the quest, replanning after each battle."""
+
+from pathlib import Path
+
+from simulated import Mage, playtest
+
+from flowband.fitting import fit_skill
+from flowband.tailoring.planning import Campaign
+
+model = fit_skill(playtest(), features=["enemies", "boss"]).model
+campaign = Campaign.load(Path(__file__).with_name("campaign.toml"))
+player, mage = model.player(), Mage(seed=0, talent=1.0)
+
+plan = player.plan(campaign=campaign, mode="parallel")
+for step in range(campaign.length):
+    battle = campaign.challenge(plan.challenges[step])
+    print(*(beat.text for beat in plan.story.at(step)))
+    won = mage.fight(battle.skill, **battle.features)
+    print(
+        f"    [{battle.id}: forecast {plan.steps[step].expected:.2f}, {'won' if won else 'lost'}]"
+    )
+    player.observe(battle.id, won, skill=battle.skill, features=battle.features)
+    plan = player.plan(campaign=campaign, previous=plan, played=plan.challenges[: step + 1])
+print(*(beat.text for beat in plan.story.at(campaign.length)))

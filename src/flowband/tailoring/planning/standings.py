@@ -1,0 +1,30 @@
+"""One campaign as weak, typical and strong players would meet it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Unpack
+
+from flowband.tailoring.planning.plan import Plan
+from flowband.tailoring.planning.request import PlanOptions
+
+if TYPE_CHECKING:
+    from flowband.tailoring.model import SkillModel
+
+STANDINGS = {"weak": 0.1, "typical": 0.5, "strong": 0.9}
+"""Each is believed to be better than this share of new players."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    plans: dict[str, Plan]
+    """By the player's standing."""
+
+
+def preview(
+    model: "SkillModel",
+    curve: object = None,
+    length: int | None = None,
+    **options: Unpack[PlanOptions],
+) -> Preview:
+    """A plan for a new player of each standing. It takes what `player.plan` takes."""
+    players = {name: model.player_at(percentile) for name, percentile in STANDINGS.items()}
+    return Preview({name: each.plan(curve, length, **options) for name, each in players.items()})
