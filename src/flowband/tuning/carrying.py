@@ -45,7 +45,10 @@ def take_up(estimate: Estimate, column: Array, summary: Mapping[str, Any]) -> No
         features = network.features(network.averaged_terms(_expected(estimate, column)))[index]
         gain = beliefs.covariance[index] @ features
         variance = gain @ features + 1e-12
-        miss = link(factor.kind, known["expected"] / unit) - beliefs.mean[index] @ features
+        wanted = link(factor.kind, known["expected"] / unit)
+        if bend := network.equations[index].bend:
+            wanted = float(np.interp(wanted, bend.points() + bend.values, bend.points()))
+        miss = wanted - beliefs.mean[index] @ features
         # The summary already holds a prior, so it replaces this one along the line, a little
         # loosened because the two fits differ.
         kept = min(1.5 * (known["spread"] / unit) ** 2 / variance, 1.0)

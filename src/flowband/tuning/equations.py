@@ -1,6 +1,7 @@
 """The numbers of a causal model: one equation for each factor.
 
-    link(expected value) = level + pooled terms + sum of weight * personal term
+    predictor = level + pooled terms + sum of weight * personal term
+    link(expected value) = predictor + bend(predictor)
 
 A player's belief covers the level and the weights. A term is a table over one cause, so one form
 holds a stated slope, a fitted curve, a choice and two thousand levels.
@@ -90,6 +91,8 @@ class Equation:
     """A real factor is modelled in multiples of this."""
     settling: bool = False
     """The unit is a guess, which the player's first observations replace."""
+    bend: Shape | None = None
+    """Flattens the response where the factor nears a floor or a ceiling."""
     source: str = "signs"
     """Where the sizes come from: "signs", "stated" or "fitted"."""
 
@@ -102,7 +105,8 @@ class Equation:
             | ({"partner": _changed(term.partner)} if term.partner else {})
             for term in self.terms
         ]
-        return {**vars(self), "terms": terms, "noise": vars(self.noise)}
+        bend = self.bend and _changed(self.bend)
+        return {**vars(self), "terms": terms, "noise": vars(self.noise), "bend": bend}
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Equation":
@@ -115,7 +119,8 @@ class Equation:
         )
         covariance = tuple(tuple(row) for row in data["covariance"])
         parts = {"terms": terms, "covariance": covariance, "noise": Noise(**data["noise"])}
-        return cls(**{**data, **parts})
+        bend = Shape(**_frozen(data["bend"])) if data.get("bend") else None
+        return cls(**{**data, **parts, "bend": bend})
 
 
 def numbers(values: Any) -> Numbers:

@@ -4,7 +4,7 @@ In a game the batch is one player's factors. In the fitter it is one factor's pl
 trains through this very code. Nothing here branches on a value, which lets `export` trace it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,11 +20,14 @@ SUSPECT = np.array(2.5)
 """A lone outlier counts for this much in a run of surprises, too little to pass for a change."""
 RUN_THRESHOLD = np.array(4.5)
 LONGEST_NOISE_MEMORY = np.array(50.0)
+SIGMA_POINTS, SIGMA_WEIGHTS = np.array([-1.5, 0.0, 1.5]), np.array([2, 5, 2]) / 9
+"""Three points that stand for a standard normal, to carry a belief round a bend."""
 # Constants are arrays because numpy takes twice as long to combine an array with a Python float.
 _ZERO, _ONE, _TINY = np.array(0.0), np.array(1.0), np.array(1e-12)
 _LEAST_OUTLIER, _LEAST_SUSPECT = -OUTLIER, -SUSPECT
 
 Rows = Indices | slice
+Bend = Callable[[Array], Array]
 
 
 @dataclass(slots=True)
@@ -48,6 +51,7 @@ class Rules(NamedTuple):
     counts: Rows | None
     binaries: Rows | None
     cutoff: Array | None
+    bend: Bend | None
     continuous: Array
     least_noise: Array
     least_run_weight: Array
@@ -60,7 +64,7 @@ class Rules(NamedTuple):
 
 
 class Update(NamedTuple):
-    """What one step saw and did. The mean moved by `gain * step`."""
+    """What one step saw and did, on the link's scale. The mean moved by `gain * step`."""
 
     predictor: Array
     variance: Array
@@ -69,6 +73,9 @@ class Update(NamedTuple):
     gain: Array
     step: Array
     shrink: Array
+    points: Array | None
+    """With a bend: the predictors at which it was read, and the slope found there."""
+    slope: Array | None
 
 
 def rows_where(mask: Mask) -> Rows | None:
@@ -76,7 +83,9 @@ def rows_where(mask: Mask) -> Rows | None:
     return slice(None) if mask.all() else np.flatnonzero(mask) if mask.any() else None
 
 
-def make_rules(kinds: Sequence[str], noises: Sequence[Noise], cutoffs: Sequence[float]) -> Rules:
+def make_rules(
+    kinds: Sequence[str], noises: Sequence[Noise], cutoffs: Sequence[float], bend: Bend | None
+) -> Rules:
     """`cutoffs` are infinite where there is none."""
 
     def column(name: str) -> Array:
@@ -88,6 +97,7 @@ def make_rules(kinds: Sequence[str], noises: Sequence[Noise], cutoffs: Sequence[
         rows_where(np.array(kinds) == "count"),
         rows_where(np.array(kinds) == "binary"),
         np.minimum(cutoffs, 1e100) if np.isfinite(cutoffs).any() else None,
+        bend,
         continuous,
         column("variance") * np.where(continuous, 1e-4, 1.0),
         # One rare event is a great surprise but no evidence of a change.
@@ -110,6 +120,13 @@ def learn(
     gain = np.matvec(beliefs.covariance, features)
     predictor = np.vecdot(beliefs.mean, features)
     variance = np.vecdot(gain, features)
+    points = slope = None
+    if rules.bend is not None:
+        points = predictor[:, None] + np.sqrt(np.abs(variance) + _TINY)[:, None] * SIGMA_POINTS
+        bent = points + rules.bend(points)
+        predictor = bent @ SIGMA_WEIGHTS
+        slope = (bent[:, 2] - bent[:, 0]) / (points[:, 2] - points[:, 0])
+        gain, variance = gain * slope[:, None], np.square(bent - predictor[:, None]) @ SIGMA_WEIGHTS
     residual, noise = _evidence(beliefs, rules, predictor, variance, values, exposure)
     total = noise + variance if blur is None else noise + variance + blur
     spread = np.sqrt(total)
@@ -126,7 +143,7 @@ def learn(
     beliefs.seen += present
     _learn_noise(beliefs, rules, surprise, noise * shrink)
     _loosen(beliefs, rules, surprise, weight, shrink, present * rounds)
-    return Update(predictor, variance, residual, spread, gain, step, shrink)
+    return Update(predictor, variance, residual, spread, gain, step, shrink, points, slope)
 
 
 def exponential(predictor: Array) -> Array:

@@ -259,7 +259,7 @@ class CausalModel:
             is_node = cause != PLAYS and cause not in self.inputs.places
             if is_node and not (len(term.shape.values) == 2 and self._is_additive(cause)):
                 return False
-        return game.factors[name].kind == "real"
+        return game.factors[name].kind == "real" and self.equations[name].bend is None
 
     def _body(self) -> dict[str, Any]:
         return {

@@ -13,6 +13,7 @@ from flowband.core.arrays import Array, Indices, Mask
 from flowband.tuning.description import Derived, Game
 from flowband.tuning.equations import PLAYS, Equation, Shape, Term
 from flowband.tuning.filter import Beliefs, Rows, chance, exponential, make_rules, rows_where
+from flowband.tuning.lookup import Lookup, Terms
 
 LEVEL, POOLED, FIRST_PERSONAL = 0, 1, 2
 NO_UNIT = 1e-150
@@ -32,54 +33,6 @@ def derive(spec: Derived, inputs: Sequence[Array]) -> Array:
     return sum((np.where(inputs[0] >= edge, 1.0, 0.0) for edge in spec.edges), inputs[0] * 0.0)
 
 
-class Lookup:
-    """Many shapes laid end to end along one axis, so that one `interp` evaluates them all."""
-
-    def __init__(self, shapes: Sequence[Shape], rows: Mapping[str, int]) -> None:
-        self.source = np.array([rows[shape.cause] for shape in shapes])
-        knots = [shape.points() for shape in shapes]
-        first = np.array([points[0] for points in knots])
-        width = np.array([points[-1] - points[0] or 1.0 for points in knots])
-        start = 2.0 * np.arange(len(shapes))
-        self.axis = np.concatenate(
-            [(points - first[i]) / width[i] + start[i] for i, points in enumerate(knots)]
-        )
-        self.values = np.concatenate([shape.values for shape in shapes])
-        end = np.where([len(points) > 1 for points in knots], start + 1.0, start)
-        self._flat = (1.0 / width, start - first / width, start, end)
-        self._upright = tuple(part[:, None] for part in self._flat)
-
-    def __call__(self, values: Array) -> Array:
-        scale, shift, start, end = self._flat if values.ndim == 1 else self._upright
-        place = np.minimum(np.maximum(values[self.source] * scale + shift, start), end)
-        return np.interp(place, self.axis, self.values)
-
-
-class Terms:
-    """Some terms, with the place of each in the flattened weights."""
-
-    def __init__(
-        self, placed: Sequence[tuple[int, Term]], rows: Mapping[str, int], averaged: bool
-    ) -> None:
-        self.slots = np.array([slot for slot, _ in placed])
-        shapes = [
-            Shape(term.shape.cause, term.averaged, term.shape.knots)
-            if averaged and term.averaged
-            else term.shape
-            for _, term in placed
-        ]
-        self.main = Lookup(shapes, rows)
-        partners = {i: term.partner for i, (_, term) in enumerate(placed) if term.partner}
-        self.paired = np.array(list(partners), dtype=np.intp)
-        self.partners = Lookup(list(partners.values()), rows) if partners else None
-
-    def __call__(self, values: Array) -> Array:
-        terms = self.main(values)
-        if self.partners is not None:
-            terms[self.paired] *= self.partners(values)
-        return terms
-
-
 class Layer(NamedTuple):
     """Factors whose causes all lie in earlier layers, and the derived values that follow them."""
 
@@ -87,6 +40,7 @@ class Layer(NamedTuple):
     rows: Indices
     terms: Terms
     membership: Array
+    bend: Lookup | None
     logged: Rows | None
     binary: Rows | None
     derived: list[str]
@@ -112,6 +66,7 @@ class Network:
                 np.inf if factor.cutoff is None else factor.cutoff / unit
                 for factor, unit in zip(game.factors.values(), self.units, strict=True)
             ],
+            _bends(self.equations),
         )
         self.placed = [pair for index in range(len(self.factors)) for pair in self._place(index)]
         self.observed_terms = Terms(self.placed, self.rows, averaged=False)
@@ -160,6 +115,8 @@ class Network:
             result = (layer.membership * flat[layer.terms.slots]) @ layer.terms(values)
             if shifts is not None:
                 result += shifts[layer.equations]
+            if layer.bend is not None:
+                result += layer.bend(result)
             if layer.logged is not None:
                 result[layer.logged] = exponential(result[layer.logged])
             if layer.binary is not None:
@@ -223,9 +180,17 @@ class Network:
                     members + self.first_factor,
                     terms,
                     (terms.slots // self.width == members[:, None]).astype(float),
+                    _bends([self.equations[index] for index in members]),
                     rows_where(np.isin(kinds, ["count", "positive"])),
                     rows_where(kinds == "binary"),
                     derived_at(level),
                 )
             )
         return derived_at(0), layers
+
+
+def _bends(equations: Sequence[Equation]) -> Lookup | None:
+    if not any(equation.bend for equation in equations):
+        return None
+    straight = Shape("", (0.0, 0.0))
+    return Lookup([each.bend or straight for each in equations], range(len(equations)))

@@ -71,9 +71,7 @@ class SampledPlayer:
         return np.array(row + model.blank_nodes)[:, None]
 
 
-def draw(
-    factor: Factor, noise: Noise, mean: Array, unit: float, rng: np.random.Generator
-) -> Array:
+def draw(factor: Factor, noise: Noise, mean: Array, unit: float, rng: np.random.Generator) -> Array:
     """One play for each expected value."""
     if factor.kind == "binary":
         return (rng.random(mean.shape) < mean).astype(float)

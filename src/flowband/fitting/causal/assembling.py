@@ -91,13 +91,12 @@ def assemble(
     for (role, cause, partner), (block, values) in regression.tables().items():
         if role == "level":
             level = float(values[0])
+        elif role == "bend":
+            continue
         elif role == "start":
             covariance[LEVEL, LEVEL] += block.coefficients[0] ** 2
         elif role == "cause" and cause in design.personal:
             personal[cause] = _personal_term(block, values, signs[cause], effects[cause])
-            slot = FIRST_PERSONAL + design.personal.index(cause)
-            doubt = effects[cause].error / max(abs(effects[cause].effect), 1e-12)
-            covariance[slot, slot] += min(doubt**2, 1.0)
         elif role == "cause" and block.knots is None:
             contexts[cause] = contexts.get(cause, 0.0) + values
         else:
@@ -112,6 +111,7 @@ def assemble(
     ]
     passing = _passing_terms(game, regression)
     covariance[LEVEL, LEVEL] += regression.covariance[0, 0]
+    covariance[FIRST_PERSONAL:-1, FIRST_PERSONAL:-1] += _doubt(regression, effects)
     kept = [LEVEL, *range(FIRST_PERSONAL, len(covariance))]
     extra = np.diag([GUESS_SPREAD**2] * len(guessed) + [1.0] * len(passing))
     terms = (
@@ -123,7 +123,13 @@ def assemble(
     )
     whole = block_diag(covariance[np.ix_(kept, kept)], extra)
     return Equation(
-        level, terms, tuple(map(numbers, whole)), population.noise, unit, source="fitted"
+        level,
+        terms,
+        tuple(map(numbers, whole)),
+        population.noise,
+        unit,
+        bend=population.bend,
+        source="fitted",
     )
 
 
@@ -163,6 +169,24 @@ def _personal_term(block: Block, values: Array, sign: int, effect: Effect) -> Te
     middle = np.abs(block.basis[:, 0]).argmin()
     shape = block.shape(rising - rising[middle] + values[middle])
     return Term(_simplest(shape), personal=True, signed=True)
+
+
+def _doubt(regression: Regression, effects: Mapping[str, Effect]) -> Array:
+    """What the log leaves unsure about each cause's effect, as a covariance of weights.
+
+    Where two knobs moved together their sum is well known, though neither is.
+    """
+    design = regression.design
+    starts = np.cumsum([0, *(len(block.coefficients) for block in design.blocks)])
+    firsts = [[block.cause for block in design.blocks].index(cause) for cause in design.personal]
+    places = starts[firsts]
+    errors = np.sqrt(regression.covariance.diagonal()[places])
+    correlation = regression.covariance[np.ix_(places, places)] / np.outer(errors, errors)
+    numeric = np.array([design.blocks[first].knots is not None for first in firsts], dtype=bool)
+    correlation = np.where(np.outer(numeric, numeric), correlation, np.eye(len(firsts)))
+    shares = np.array([effects[c].error / (effects[c].effect or 1e-12) for c in design.personal])
+    shares = np.clip(shares, -GUESS_SPREAD, GUESS_SPREAD)
+    return correlation * np.outer(shares, shares)  # type: ignore[no-any-return]
 
 
 def _passing_terms(game: Game, regression: Regression) -> list[Term]:

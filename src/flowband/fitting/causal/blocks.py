@@ -7,9 +7,9 @@ import numpy as np
 
 from flowband.core.arrays import Array, Indices
 from flowband.fitting.causal.rows import Series
-from flowband.tuning.equations import Shape, numbers
+from flowband.tuning.equations import PLAYS, Shape, numbers
 
-Role = Literal["level", "cause", "side", "pair", "practice", "start"]
+Role = Literal["level", "cause", "side", "pair", "practice", "start", "bend"]
 _KNOTS = 11
 _BENDS = 5
 
@@ -37,14 +37,19 @@ class Block:
         self.coefficients = np.full(self.basis.shape[1], self.centre)
 
     def columns(self, series: Series, rows: Indices) -> Array:
-        cause = series.causes[self.cause][rows]
-        if self.knots is None:
-            columns = self.basis[cause.astype(np.intp)]
-        else:
-            columns = np.stack([np.interp(cause, self.knots, each) for each in self.basis.T], 1)
+        columns = self.at(series.causes[self.cause][rows])
         if self.partner is not None:
             columns = columns * self.partner(series.causes[self.partner.cause][rows])[:, None]
         return columns
+
+    def at(self, cause: Array) -> Array:
+        """The basis at these values of the cause, along a new last axis."""
+        if self.knots is None:
+            return self.basis[cause.astype(np.intp)]
+        place = np.interp(cause, self.knots, np.arange(len(self.knots)))
+        below = np.minimum(place.astype(np.intp), len(self.knots) - 2)
+        rises = np.diff(self.basis, axis=0)
+        return self.basis[below] + (place - below)[..., None] * rises[below]  # type: ignore[no-any-return]
 
     def shape(self, values: Array) -> Shape:
         return Shape(self.cause, numbers(values), () if self.knots is None else numbers(self.knots))
@@ -110,6 +115,15 @@ class Axis:
         at = np.stack([np.interp(self.sample, self.knots, each) for each in basis.T], 1)
         line = np.interp(self.sample, self.knots, self.line)
         return basis - at.mean(axis=0) - np.outer(self.line, line @ at / len(line))  # type: ignore[no-any-return]
+
+
+def bend_block(centre: float, spread: float) -> Block:
+    """Lets the response change its slope at several distances from the usual predictor."""
+    corners = spread * np.array([0.35, 0.9, 1.5, 2.4])
+    knots = np.concatenate([[-50 * spread], -corners[::-1], corners, [50 * spread]])
+    rises = np.maximum(knots[:, None] - corners, 0.0)
+    falls = np.minimum(knots[:, None] + corners, 0.0)
+    return Block("bend", PLAYS, centre + knots, np.hstack([rises, falls]), 0.05, True, 14.0)
 
 
 def choice_basis(codes: Array, count: int) -> Array:

@@ -13,10 +13,11 @@ from flowband.fitting.causal.assembling import (
     measure_effects,
     with_shape_of_noise,
 )
+from flowband.fitting.causal.blocks import bend_block
 from flowband.fitting.causal.design import Design
 from flowband.fitting.causal.regression import Regression
 from flowband.fitting.causal.rows import Rows, Series
-from flowband.fitting.causal.sweep import Population, log_chances, sweep
+from flowband.fitting.causal.sweep import Population, gathered, log_chances, sweep
 from flowband.fitting.causal.variation import Variation
 from flowband.tuning.description import Game
 from flowband.tuning.equations import Equation
@@ -24,7 +25,7 @@ from flowband.tuning.network import LEVEL, POOLED
 from flowband.tuning.priors import link
 
 _MOST_STEPS = 24
-_PRUNING_STEP = 5
+_BENDING_STEP, _PRUNING_STEP = 1, 6
 _ROWS_WHILE_SEARCHING = 200_000
 _ROWS_FOR_VARIATION = 24_000
 _OPENING = 25
@@ -53,18 +54,26 @@ def fit_equation(
     most = rows.sample(_ROWS_WHILE_SEARCHING, rng)
     few = most.sample(_ROWS_FOR_VARIATION, rng, _OPENING)
     regression.improve(most, variation.population())
+    # A noisy cause would have to be averaged round the bend anew for each player.
+    may_bend = all(cause in game.knobs or cause in game.givens for cause in signs)
     settled = False
     for step in range(_MOST_STEPS):
         gain = regression.improve(most, variation.population(), prune=step == _PRUNING_STEP)
-        if not settled or step % 3 == 0:
-            features = regression.features(few.by_step[0])
-            settled = variation.improve(partial(log_chances, series, few, features)) < 0.3
+        if not settled or step % 3 == 0 or gain > 3:
+            chances = partial(log_chances, series, few, regression.features(few.by_step[0]))
+            settled = variation.improve(chances, regression.bend()) < 0.3
+        if step == _BENDING_STEP and may_bend:
+            typical = regression.features(few.indices)[:, POOLED]
+            variance = typical.var() + variation.population().covariance[LEVEL, LEVEL]
+            design.blocks.append(bend_block(float(np.median(typical)), variance**0.5))
         if step > _PRUNING_STEP and settled and gain < 0.3:
             break
     population = variation.population()
     for _ in range(3 if most is not rows else 1):
         regression.improve(rows, population)
-    population, spread = _with_residuals(regression, few, population)
+    population, spread = _with_residuals(
+        regression, few, population._replace(bend=regression.bend())
+    )
     effects = measure_effects(name, regression, few.indices, spread)
     equation = assemble(game, regression, population, signs, effects, unit)
     equation = replace(equation, level=equation.level + _lift_change(series, population))
@@ -84,12 +93,11 @@ def _with_residuals(
 ) -> tuple[Population, float]:
     """The population with its noise's shape, and the factor's spread on its link's scale."""
     series, features = regression.series, regression.features(rows.by_step[0])
-    updates = [update for _, update in sweep(series, rows, features, [population])]
-    surprises = np.concatenate([update.residual / update.spread for update in updates])
-    noises = np.concatenate([update.spread**2 - update.variance for update in updates])
+    seen = gathered(sweep(series, rows, features, [population]))
+    surprises, noises = seen.residual / seen.spread, seen.spread**2 - seen.variance
     variance = features[:, POOLED].var() + population.covariance[LEVEL, LEVEL] + np.median(noises)
     if series.kind in ("real", "positive"):
-        share = noises / np.concatenate([update.spread**2 for update in updates])
+        share = noises / seen.spread**2
         noise = with_shape_of_noise(population.noise, surprises, share, series.kind == "positive")
         population = population._replace(noise=noise)
     return population, float(variance**0.5)

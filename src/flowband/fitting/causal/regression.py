@@ -13,6 +13,7 @@ from flowband.fitting.causal.design import Design
 from flowband.fitting.causal.rows import Rows, Series
 from flowband.fitting.causal.sweep import Population, sweep
 from flowband.tuning.equations import PLAYS, Shape
+from flowband.tuning.filter import SIGMA_WEIGHTS
 from flowband.tuning.network import FIRST_PERSONAL, LEVEL, POOLED
 
 _CELLS_AT_ONCE = 4_000_000
@@ -41,6 +42,8 @@ class Regression:
         features[:, LEVEL] = 1.0
         features[:, -1] = design.practice(causes[PLAYS][indices])
         for (role, cause, partner), (block, values) in self.tables().items():
+            if role == "bend":
+                continue
             term = block.shape(values)(causes[cause][indices])
             if partner is not None:
                 term *= partner(causes[partner.cause][indices])
@@ -50,6 +53,11 @@ class Regression:
         for levels in design.levels:
             features[:, POOLED] += levels.effects[causes[levels.cause][indices].astype(np.intp)]
         return features
+
+    def bend(self) -> Shape | None:
+        """The response's bend, which is always the last block."""
+        block = self.design.blocks[-1]
+        return block.shape(block.basis @ block.coefficients) if block.role == "bend" else None
 
     def improve(self, rows: Rows, population: Population, prune: bool = False) -> float:
         """One Gauss-Newton step. Gives the log likelihood that it should gain."""
@@ -71,7 +79,7 @@ class Regression:
         change /= max(1.0, np.sqrt(change @ gram @ change / (gram.diagonal().max() + 1e-300)) / 3.0)
         change /= max(1.0, abs(change[0]) / _LONGEST_STEP)
         for block, values in zip(blocks, self.split(before + change), strict=True):
-            block.coefficients = values
+            block.coefficients = _still_rising(values) if block.role == "bend" else values
         gain = 0.5 * float(change @ gram @ change) + self._improve_levels(tallies, change)
         kept = np.concatenate([np.full(len(b.coefficients), b.variance > 0) for b in blocks])
         self.covariance = self.covariance[np.ix_(kept, kept)]
@@ -89,9 +97,18 @@ class Regression:
         slopes = np.hstack([block.columns(self.series, order) for block in self.design.blocks])
         absorbed = np.zeros((widths[0], features.shape[1], slopes.shape[1]))
         steps, weights = np.zeros((2, len(order)))
-        for step, update in sweep(self.series, rows, features, [population]):
+        last = self.design.blocks[-1]
+        bent = slice(-len(last.coefficients), None)
+        if last.role == "bend":
+            slopes[:, bent] = 0.0
+        for step, update in sweep(
+            self.series, rows, features, [population._replace(bend=self.bend())]
+        ):
             live = absorbed[: len(update.step)]
             slopes[step] -= np.vecmat(features[step], live)
+            if update.slope is not None and update.points is not None:
+                slopes[step] *= update.slope[:, None]
+                slopes[step, bent] += SIGMA_WEIGHTS @ last.at(update.points)
             live += (update.gain * update.shrink[:, None])[:, :, None] * slopes[step, None, :]
             steps[step], weights[step] = update.step, update.shrink
         return slopes, steps, weights
@@ -141,3 +158,9 @@ class Regression:
             levels.effects[-1] = 0.0
             gain += 0.5 * float(information @ step**2) / len(step) ** 0.5
         return gain
+
+
+def _still_rising(changes: Array) -> Array:
+    """A bend's changes of slope, on each side of the centre, such that no slope nears zero."""
+    slopes = np.clip(1.0 + changes.reshape(2, -1).cumsum(axis=1), 0.05, 4.0)
+    return np.diff(slopes, prepend=1.0).ravel()

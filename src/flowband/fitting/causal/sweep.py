@@ -1,6 +1,6 @@
 """Runs the tuner's own filter over many players at once, and scores each prediction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 from flowband.core.arrays import Array
 from flowband.fitting.causal.rows import Rows, Series
-from flowband.tuning.equations import Noise
+from flowband.tuning.equations import Noise, Shape
 from flowband.tuning.filter import (
     OUTLIER,
     Beliefs,
@@ -30,6 +30,16 @@ class Population(NamedTuple):
 
     covariance: Array
     noise: Noise
+    bend: Shape | None = None
+
+
+class Seen(NamedTuple):
+    predictor: Array
+    variance: Array
+    residual: Array
+    spread: Array
+    step: Array
+    shrink: Array
 
 
 def sweep(
@@ -43,7 +53,7 @@ def sweep(
     order, widths, continued = rows.by_step
     count = len(populations)
     noises = [population.noise for population in populations]
-    rules = make_rules([series.kind] * count, noises, [series.cutoff] * count)
+    rules = make_rules([series.kind] * count, noises, [series.cutoff] * count, populations[0].bend)
     rules = Rules(*(np.tile(x, widths[0]) if isinstance(x, np.ndarray) else x for x in rules))  # type: ignore[arg-type]
     covariance = np.tile([each.covariance for each in populations], (widths[0], 1, 1))
     covariance[continued.repeat(count), LEVEL, LEVEL] *= 10.0
@@ -63,17 +73,17 @@ def sweep(
         yield step, learn(beliefs, rules, x, observed, exposure, present, rounds)
 
 
+def gathered(steps: Iterable[tuple[slice, Update]], count: int = 1) -> Seen:
+    """A whole sweep's results: a row for each of `rows.by_step`, a column for each population."""
+    parts = [[getattr(update, name) for name in Seen._fields] for _, update in steps]
+    return Seen(*(np.concatenate(each).reshape(-1, count) for each in zip(*parts, strict=True)))
+
+
 def log_chances(
     series: Series, rows: Rows, features: Array, populations: Sequence[Population]
 ) -> Array:
     """The log likelihood of each row given the player's earlier ones: a column a population."""
-    steps = [
-        update._replace(gain=update.step)
-        for _, update in sweep(series, rows, features, populations)
-    ]
-    seen = Update(
-        *(np.concatenate(part).reshape(-1, len(populations)) for part in zip(*steps, strict=True))
-    )
+    seen = gathered(sweep(series, rows, features, populations), len(populations))
     order = rows.by_step[0]
     observed = series.observed[order, None]
     if series.kind == "binary":
@@ -91,7 +101,7 @@ def log_chances(
 
 
 def _count_log_chances(
-    seen: Update, count: Array, exposure: Array, populations: Sequence[Population]
+    seen: Seen, count: Array, exposure: Array, populations: Sequence[Population]
 ) -> Array:
     """Negative binomial, with the belief integrated out around its posterior (Laplace)."""
     kept = np.maximum(1.0 - seen.variance * seen.shrink, 1e-12)

@@ -6,7 +6,7 @@ import numpy as np
 
 from flowband.core.arrays import Array
 from flowband.fitting.causal.sweep import Population
-from flowband.tuning.equations import Noise
+from flowband.tuning.equations import Noise, Shape
 from flowband.tuning.network import FIRST_PERSONAL, LEVEL
 
 # Each parameter's prior mean and deviation, on the log scale unless it is a slant or log odds.
@@ -44,7 +44,7 @@ class Variation:
         self._values = self._centre.copy()
         self._width = FIRST_PERSONAL + weights + 1
 
-    def population(self, values: Array | None = None) -> Population:
+    def population(self, bend: Shape | None = None, values: Array | None = None) -> Population:
         raw = dict(
             zip(self._names, (self._values if values is None else values).tolist(), strict=True)
         )
@@ -64,12 +64,14 @@ class Variation:
             memory=size["memory"] / (1.0 + size["memory"]),
         )
         covariance = np.outer(skill, skill) + np.outer(together, together) + np.diag(own**2)
-        return Population(covariance, noise)
+        return Population(covariance, noise, bend)
 
-    def improve(self, log_chances: Callable[[Sequence[Population]], Array]) -> float:
+    def improve(
+        self, log_chances: Callable[[Sequence[Population]], Array], bend: Shape | None
+    ) -> float:
         """One step of Berndt, Hall, Hall and Hausman's method. Gives the log posterior gained."""
         nudged = self._values + _NUDGE * np.eye(len(self._values) + 1, len(self._values), -1)
-        chances = log_chances([self.population(values) for values in nudged])
+        chances = log_chances([self.population(bend, values) for values in nudged])
         scores = np.clip((chances[:, 1:] - chances[:, :1]) / _NUDGE, -50.0, 50.0)
         gradient = scores.sum(axis=0) - (self._values - self._centre) / self._spread**2
         scores -= scores.mean(axis=0)
@@ -78,7 +80,7 @@ class Variation:
             _STRIDES[:, None] * step / max(1.0, np.abs(step).max()), -2, 2
         )
         tried = np.clip(tried, -14.0, 8.0)
-        totals = log_chances([self.population(values) for values in tried]).sum(axis=0)
+        totals = log_chances([self.population(bend, values) for values in tried]).sum(axis=0)
         gains = (
             totals + self._log_prior(tried) - chances[:, 0].sum() - self._log_prior(self._values)
         )
