@@ -158,14 +158,14 @@ def million(name):
                 f"{name}: latency of {kind}, 1,000,000 players over 1,000",
                 many / few,
                 at_most=1.5,
-                detail=f"{many:.2f} and {few:.2f} ms; 99th percentile {many_tail:.1f} and {few_tail:.1f}",
+                detail=f"{many:.2f} and {few:.2f} ms; p99 {many_tail:.1f} and {few_tail:.1f}",
             )
         met = load(servers[1_000_000], "observe and adjust", 1_000_000, 64, 4).requests
         few, many = (metric(s.http, "process_resident_memory_bytes") for s in servers.values())
         yield Figure(
             f"{name}: MB in memory with 1,000,000 players",
             many / 2**20,
-            detail=f"{warm / 2**20:.0f} before the last {met:,} players; {few / 2**20:.0f} with 1,000",
+            detail=f"{warm / 2**20:.0f} before {met:,} more came; {few / 2**20:.0f} with 1,000",
         )
 
 

@@ -1,19 +1,12 @@
-"""Starting and stopping, and opening a database that an earlier release made."""
+"""Starting and stopping."""
 
 import signal
 import socket
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from flowband import FlowbandError
-from flowband.service.storage import database_at, schema
 from tests.service.calls import ADA, KEY, bearer, post
 from tests.service.processes import Server
-
-STORED = Path(__file__).parents[1] / "fixtures" / "stored"
 
 
 def test_it_stops_cleanly_and_logs_no_secret_and_no_player(arena, tmp_path):
@@ -58,24 +51,3 @@ def test_a_port_in_use_is_named(flowband, arena, tmp_path):
         port = taken.getsockname()[1]
         status, _, notices = flowband("serve", arena, "--port", port, "--db", tmp_path / "x.db")
     assert (status, f"port {port}" in notices) == (2, True)
-
-
-def migrated(db):
-    with closing(database_at(db)) as database:
-        schema.migrate(database)
-        with database.transaction(writing=False):
-            return database.query("SELECT version FROM flowband_migrations ORDER BY 1")
-
-
-def test_migrations_run_once_whole_and_never_backwards(db, monkeypatch):
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(migrated, [db] * 4)) == [[(1,)]] * 4
-    added = "ALTER TABLE flowband_players ADD COLUMN note TEXT"
-    with monkeypatch.context() as later:
-        later.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, (added, "not SQL")])
-        with pytest.raises(Exception, match="syntax"):
-            migrated(db)
-        schema.MIGRATIONS[-1] = (added,)
-        assert migrated(db) == [(1,), (2,)]
-    with pytest.raises(FlowbandError, match="Upgrade Flowband"):
-        migrated(db)

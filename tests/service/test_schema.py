@@ -1,6 +1,5 @@
 """schemathesis, given the OpenAPI document, finds no 5xx and no reply outside it."""
 
-
 import pytest
 
 from tests.service.calls import KEY

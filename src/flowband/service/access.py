@@ -13,6 +13,7 @@ from contextlib import suppress
 from flowband.service.limits import BURST_SECONDS
 from flowband.service.options import Options
 from flowband.service.refusals import RefusalError
+from flowband.service.storage.database import Key
 
 _TOKEN_MARK = "fbp"
 _MOST_CALLERS = 100_000
@@ -25,19 +26,24 @@ class Rate:
         self._per_second = per_second
         self._full_at: OrderedDict[Hashable, float] = OrderedDict()
 
-    def spend(self, caller: Hashable, calls: float = 1) -> None:
-        """A large batch may overdraw the bucket; the caller then waits it out."""
+    def admit(self, caller: Hashable) -> None:
         if self._per_second is None:
             return
-        now = time.monotonic()
-        full_at = max(self._full_at.get(caller, now), now)
-        if (wait := full_at - now - BURST_SECONDS) > 0:
+        if (wait := self.charge(caller, 0) - BURST_SECONDS) > 0:
             message = f"Over the limit of {self._per_second:g} calls a second. Send it again later."
             raise RefusalError(429, message, wait=math.ceil(wait))
-        self._full_at[caller] = full_at + calls / self._per_second
-        self._full_at.move_to_end(caller)
+        self.charge(caller, 1)
+
+    def charge(self, caller: Hashable, calls: float) -> float:
+        """The seconds until the bucket is full. A batch may overdraw it, and is then waited out."""
+        if self._per_second is None:
+            return 0.0
+        now = time.monotonic()
+        full_at = max(self._full_at.pop(caller, now), now) + calls / self._per_second
+        self._full_at[caller] = full_at
         if len(self._full_at) > _MOST_CALLERS:
             self._full_at.popitem(last=False)
+        return full_at - now
 
 
 class Access:
@@ -76,16 +82,20 @@ class Access:
             return RefusalError(403, "This token does not reach that route.")
         return RefusalError(401, "Send the key or a player's token as 'Authorization: Bearer ...'.")
 
-    def spend(self, player: tuple[str, str] | None, calls: float) -> None:
-        """Count calls against a player's rate, or with None against the operator's."""
-        (self._player_rate if player else self._operator_rate).spend(player, calls)
+    def admit(self, holder: Key | None) -> None:
+        """Count a call against a token's rate, or with None against the operator's."""
+        (self._player_rate if holder else self._operator_rate).admit(holder)
+
+    def charge(self, holder: Key | None, calls: float) -> None:
+        """Count the further cost of a request that has been admitted."""
+        (self._player_rate if holder else self._operator_rate).charge(holder, calls)
 
     def admit_newcomer(self, address: str) -> None:
         """One IPv6 subscriber has a whole /64, so that counts as one address."""
         with suppress(ValueError):
             if not ipaddress.IPv6Address(address).ipv4_mapped:
                 address = str(ipaddress.IPv6Network((address, 64), strict=False))
-        self._enrolment_rate.spend(address)
+        self._enrolment_rate.admit(address)
 
     def _signed(self, model: str, player: str, expiry: str) -> str:
         message = json.dumps([model, player, expiry]).encode()

@@ -18,6 +18,7 @@ from flowband.service import operator_routes, player_routes, public_routes
 from flowband.service.gate import Gate
 from flowband.service.limits import DATABASE_SECONDS
 from flowband.service.options import Options
+from flowband.service.routing import Shortcut
 from flowband.service.state import Service
 
 _SCHEMES = {
@@ -44,11 +45,13 @@ def create_app(models: Sequence[PathLike], options: Options) -> FastAPI:
         docs_url=None,  # Those pages load scripts from other sites.
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # Paths hold players' ids.
         lifespan=_lifespan,
     )
     for module in (player_routes, operator_routes, public_routes):
         app.routes.extend(module.router.routes)
     app.state.service = Service(models, options)
+    app.add_middleware(Shortcut, routes=app.routes)
     if options.allow_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -67,6 +70,7 @@ def serve(
     """Serve until stopped. `started` is given the service's URL."""
     with _listener(options) as listener:
         app = create_app(models, options)
+        listener.listen(_BACKLOG)
         host, port = listener.getsockname()[:2]
         started(f"http://{f'[{host}]' if ':' in host else host}:{port}")
         run_app(app, listener)

@@ -17,7 +17,7 @@ Id = PlayerId | int
 Number = int | float | bool
 Moment = float | Name
 Named = dict[Name, Number | Name | None]
-Skills = Name | int | Annotated[list[Name | int], Field(max_length=64)]
+Skills = Name | int | Annotated[list[Name | int], Field(max_length=16)]
 CurveData = float | Name | list[float] | dict[str, JsonValue]
 Candidates = list[Name | int | dict[str, JsonValue]]
 Status = Literal["on target", "too hard", "too easy", "too high", "too low", "undecided"]
@@ -74,7 +74,7 @@ class Control(Once):
     traits: Named | None = None
 
 
-class Forecast(Body):
+class Forecast(Once):
     """`challenge` for a skill model; `settings` and `context`, or nothing, for a causal model."""
 
     challenge: Name | int | None = None
@@ -95,7 +95,7 @@ class Next(Once):
     at: Moment | None = None
 
 
-class Plan(Body):
+class Plan(Once):
     curve: CurveData | None = None
     length: int | None = Field(None, ge=1, le=LONGEST_PLAN)
     among: Candidates | None = None

@@ -13,5 +13,9 @@ MOST_PLANNING = 16
 SHORTEST_KEY = 16
 BURST_SECONDS = 10
 """A caller who has been quiet may spend this many seconds of their rate at once."""
+BYTES_A_CALL = 4096
+"""Against a token's rate, a body counts as a further call for each so many bytes."""
+CALLS_A_HEAVY_CALL = 10
+"""What a plan or an erasure counts as."""
 DATABASE_SECONDS = 5
 """How long to wait for a connection or a lock. A whole commit is given twice this."""

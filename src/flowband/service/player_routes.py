@@ -9,6 +9,7 @@ from flowband.core.errors import FlowbandError
 from flowband.core.values import LONGEST_ID, as_id
 from flowband.service import bodies, replies
 from flowband.service.ledger import Job
+from flowband.service.limits import CALLS_A_HEAVY_CALL
 from flowband.service.refusals import RefusalError
 from flowband.service.routing import PlayerRoute, holder_of, service_of
 from flowband.service.served import Call, Data
@@ -18,7 +19,6 @@ Model = Annotated[str, Path(description="The stem of the model's file.")]
 Player = Annotated[str, Path(min_length=1, max_length=LONGEST_ID)]
 
 _OPEN_CONTROLS = {"offset", "traits"}
-_CALLS_A_PLAN = 10
 _NOT_ARGUMENTS = {"id", "call", "player", "adjust"}
 
 router = APIRouter(
@@ -75,7 +75,7 @@ async def next_challenge(request: Request, model: Model, player: Player, body: b
 async def plan(request: Request, model: Model, player: Player, body: bodies.Plan) -> Data:
     """Choose a sequence of challenges. Changes nothing."""
     service = service_of(request)
-    service.access.spend(holder_of(request), _CALLS_A_PLAN - 1)
+    service.access.charge(holder_of(request), CALLS_A_HEAVY_CALL - 1)
     return await service.plan(model, _call(request, player, "plan", body))
 
 
@@ -118,13 +118,15 @@ async def history(
 @router.delete("", response_model=replies.Erased)
 async def erase(request: Request, model: Model, player: Player) -> Data:
     """Erase all that this model holds on the player."""
-    return {"erased": await service_of(request).store.erase(model, player)}
+    service = service_of(request)
+    service.access.charge(holder_of(request), CALLS_A_HEAVY_CALL - 1)
+    return {"erased": await service.store.erase(model, player)}
 
 
 async def run_batch(request: Request, model: str, player: str | None, body: bodies.Batch) -> Data:
     """With no `player`, each call names its own."""
     service = service_of(request)
-    service.access.spend(holder_of(request), max(len(body.calls) - 1, 0))
+    service.access.charge(holder_of(request), max(len(body.calls) - 1, 0))
     calls = []
     for index, each in enumerate(body.calls):
         try:

@@ -5,7 +5,7 @@ before asking who sent it, and its dependency solver costs more than learning an
 """
 
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import unquote
 
@@ -14,10 +14,11 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from flowband.core.errors import FlowbandError, quote
 from flowband.service.bodies import PlayerId
-from flowband.service.limits import LARGEST_BODY
+from flowband.service.limits import BYTES_A_CALL, LARGEST_BODY
 from flowband.service.refusals import RefusalError
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class OperatorRoute(APIRoute):
         access = service_of(request).access
         if not access.is_operator(credential):
             raise access.refusal(credential)
-        access.spend(None, 1)
+        access.admit(None)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         self.openapi_extra = {"security": self.security}
@@ -85,6 +86,7 @@ class OperatorRoute(APIRoute):
             timings.observe(time.perf_counter() - started)
             return reply
 
+        self.handler = handle
         return handle
 
     async def _answer(
@@ -98,7 +100,10 @@ class OperatorRoute(APIRoute):
         if "player" in given:
             _PLAYER_ID.validate_python(given["player"])
         if body:
-            given["body"] = body.model_validate_json(await _body_of(request) or b"{}")
+            text = await _body_of(request)
+            if (holder := holder_of(request)) and len(text) > BYTES_A_CALL:
+                service_of(request).access.charge(holder, len(text) // BYTES_A_CALL)
+            given["body"] = body.model_validate_json(text or b"{}")
         if query:
             given["query"] = query.model_validate(dict(request.query_params))
         result = await self.endpoint(request=request, **given)
@@ -106,7 +111,7 @@ class OperatorRoute(APIRoute):
 
     @staticmethod
     def _model_of(fields: list[Any]) -> type[BaseModel] | None:
-        return fields[0].field_info.annotation if fields else None  # type: ignore[no-any-return]
+        return fields[0].field_info.annotation if fields else None
 
 
 class PlayerRoute(OperatorRoute):
@@ -121,7 +126,7 @@ class PlayerRoute(OperatorRoute):
             holder = (path["model"], path["player"])
             access.check_token(credential, *holder)
         request.scope["flowband.holder"] = holder
-        access.spend(holder, 1)
+        access.admit(holder)
 
 
 class EnrolmentRoute(OperatorRoute):
@@ -142,6 +147,24 @@ class PublicRoute(OperatorRoute):
 
     def admit(self, request: Request, credential: str | None, path: dict[str, str]) -> None:
         pass
+
+
+class Shortcut:
+    """Hands a game's calls straight to their routes, past layers that these routes never use."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[object]) -> None:
+        self._app = app
+        self._routes = [each for each in routes if isinstance(each, PlayerRoute)]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        for route in self._routes if scope["type"] == "http" else ():
+            if scope["method"] in (route.methods or ()) and (
+                found := route.path_regex.match(scope["path"])
+            ):
+                scope["path_params"] = found.groupdict()
+                reply = await route.handler(Request(scope, receive))
+                return await reply(scope, receive, send)
+        return await self._app(scope, receive, send)
 
 
 def _decoded(segment: str) -> str:

@@ -23,7 +23,7 @@ from flowband.service.storage import database_at
 from flowband.service.storage.database import Database, DatabaseError
 from flowband.service.storage.schema import migrate
 
-_CALLS_A_COMMIT = 512
+_CALLS_A_COMMIT = 256
 _Result = TypeVar("_Result")
 _log = logging.getLogger("flowband.service")
 

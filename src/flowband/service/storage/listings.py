@@ -17,9 +17,11 @@ def players(
     database: Database, model: str, status: str | None, start: str, most: int
 ) -> list[Head]:
     """Players in order of id, from `start` on."""
-    narrowed, wanted = ("AND status = ?", [status]) if status else ("", [])
-    sql = f"SELECT * FROM flowband_players WHERE model = ? {narrowed} AND player >= ?"
-    rows = database.query(f"{sql} ORDER BY player LIMIT ?", [model, *wanted, start, most])
+    wanted, order = "player >= ?", "player"
+    if status:  # Spelt as a range, so that only the index of statuses can serve it.
+        wanted, order = "(status, player) >= (?, ?) AND status <= ?", "status, player"
+    sql = f"SELECT * FROM flowband_players WHERE model = ? AND {wanted} ORDER BY {order} LIMIT ?"
+    rows = database.query(sql, [model, *([status, start, status] if status else [start]), most])
     return [Head(*row) for row in rows]
 
 

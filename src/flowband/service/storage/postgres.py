@@ -13,8 +13,6 @@ from flowband.service.limits import DATABASE_SECONDS
 from flowband.service.storage.database import Database, Key
 
 _LOCK_SPACE = 0x466C6F77
-_LOCKS = 2048
-"""Players share this many locks, so that the server's lock table cannot fill."""
 _CONNECTION = {
     "application_name": "flowband",
     "client_encoding": "UTF8",
@@ -24,7 +22,10 @@ _CONNECTION = {
     "keepalives_interval": 1,
 }
 # Every query goes by an index. Plans made while the tables were small would not, once they grew.
-_PLAN_BY_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+_PLAN_BY_INDEX = "; ".join(
+    f"SET LOCAL {name} = off"
+    for name in ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit")
+)
 
 
 class Postgres(Database):
@@ -60,7 +61,7 @@ class Postgres(Database):
 
     def lock(self, keys: Iterable[Key]) -> None:
         # Taken in order, so that two processes cannot each wait for the other.
-        locks = sorted({zlib.crc32("\0".join(key).encode()) % _LOCKS for key in keys})
+        locks = sorted({zlib.crc32("\0".join(key).encode()) >> 1 for key in keys})
         self.query(
             f"SELECT count(pg_advisory_xact_lock({_LOCK_SPACE}, value::int)) "
             "FROM json_array_elements_text(?::json)",

@@ -10,7 +10,10 @@ MIGRATIONS: list[tuple[str, ...]] = [
             call {name} NOT NULL, id {name}, received DOUBLE PRECISION NOT NULL,
             arguments TEXT NOT NULL, result TEXT NOT NULL,
             PRIMARY KEY (model, player, seq)) {clustered}""",
-        "CREATE UNIQUE INDEX flowband_event_ids ON flowband_events (model, player, call, id)",
+        # On one joined text. Given four columns, PostgreSQL may search by the primary key instead,
+        # and read all of a player's events. No id holds a tab.
+        """CREATE UNIQUE INDEX flowband_event_ids
+            ON flowband_events ((model || '\t' || player || '\t' || call || '\t' || id))""",
         """CREATE TABLE flowband_players (
             model {name} NOT NULL, player {name} NOT NULL, seq BIGINT NOT NULL,
             observations BIGINT NOT NULL, snapshot_seq BIGINT NOT NULL, stamp BIGINT NOT NULL,

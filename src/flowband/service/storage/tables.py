@@ -51,13 +51,14 @@ _ONE_PLAYER = "model = ? AND player = ?"
 
 
 def heads(database: Database, keys: Collection[Key]) -> dict[Key, Head]:
-    found = _look_up(database, "flowband_players", ("model", "player"), keys)
+    found = _look_up(database, "flowband_players", "model = c0 AND player = c1", keys)
     return {(row[0], row[1]): Head(*row) for row in found}
 
 
 def results(database: Database, ids: Collection[EventId]) -> dict[EventId, str]:
     """The results of those calls that have been counted already."""
-    found = _look_up(database, "flowband_events", ("model", "player", "call", "id"), ids)
+    match = "model || '\t' || player || '\t' || call || '\t' || id = c0"
+    found = _look_up(database, "flowband_events", match, [("\t".join(each),) for each in ids])
     events = (Event(*row) for row in found)
     return {(each.model, each.player, each.call, each.id or ""): each.result for each in events}
 
@@ -120,14 +121,13 @@ def add_freeze(database: Database, model: str, frozen: bool, call_id: str | None
 
 
 def _look_up(
-    database: Database, table: str, columns: tuple[str, ...], keys: Collection[tuple[str, ...]]
+    database: Database, table: str, match: str, keys: Collection[tuple[str, ...]]
 ) -> list[Any]:
     if not keys:
         return []
-    match = " AND ".join(f"found.{column} = c{i}" for i, column in enumerate(columns))
-    wanted = database.rows(*["text"] * len(columns))
+    wanted = database.rows(*["text"] * len(next(iter(keys))))
     # CROSS JOIN makes SQLite walk the keys and search the table, never the reverse.
-    sql = f"SELECT found.* FROM ({wanted}) AS wanted CROSS JOIN {table} AS found WHERE {match}"
+    sql = f"SELECT {table}.* FROM ({wanted}) AS wanted CROSS JOIN {table} WHERE {match}"
     return database.query(sql, [_json(keys)])
 
 
