@@ -11,7 +11,7 @@ from flowband.fitting.game_columns import GameColumns
 _FALSE_ALARMS = 0.001
 _SLIGHTEST = 0.08
 """A weaker correlation than this cannot mislead much, however certain it is."""
-_MOST_ROWS = 100_000
+_MOST_ROWS = 30_000
 _FEWEST_CHANGES = 12
 _CHANGES_PER_CELL = 5
 

@@ -23,8 +23,10 @@ from flowband.tailoring.model import SkillModel
 from flowband.tuning.description import Value
 from flowband.tuning.model import CausalModel
 
-_Follower = Callable[[range], Iterator[float]]
-"""Gives the ability after each of one player's rows."""
+_Follower = Callable[[range], Iterator[tuple[float, float]]]
+"""For each of one player's rows: their ability as believed after it, and as it shows it."""
+_STEEPEST = 5.0
+_TINY = 1e-300
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,17 @@ class AbilityTracker:
         exposures = [factor.exposure for factor in game.factors.values() if factor.exposure]
         return list(game.knobs), [*game.givens, *game.factors, *exposures]
 
-    def follow(self, log: Log, progress: Progress) -> Array:
-        """The ability after each row."""
+    def follow(self, log: Log, progress: Progress) -> tuple[Array, Array]:
+        """For each row, the ability as believed and as shown.
+
+        A belief is smooth, and suits one player. It also lags and shrinks, which would hide
+        differences between groups, so those are compared on what each row shows.
+        """
         if isinstance(self._model, SkillModel):
             follower = _skill_follower(self._model, self._ability.challenge, log)
         else:
             follower = _causal_follower(self._model, self._ability, log)
-        abilities: list[float] = []
+        abilities: list[tuple[float, float]] = []
         for start, end in pairwise(log.starts.tolist()):
             progress("Following players", start, len(log))
             try:
@@ -71,7 +77,8 @@ class AbilityTracker:
                     abilities.append(ability)
             except FlowbandError as error:
                 raise FlowbandError(f"{log.place(len(abilities))}: {error}") from None
-        return np.array(abilities)
+        believed, shown = np.array(abilities).T
+        return believed, believed if np.isnan(shown).all() else shown
 
 
 def _load(model: CausalModel | SkillModel | PathLike) -> CausalModel | SkillModel:
@@ -84,19 +91,24 @@ def _load(model: CausalModel | SkillModel | PathLike) -> CausalModel | SkillMode
 
 def _skill_follower(model: SkillModel, reference: str | None, log: Log) -> _Follower:
     pool = None if reference is None else [reference]
-    model.player().outlook(pool)
+    kind = "binary" if model.player().outlook(pool).chance else "real"
     challenges, outcomes = log.labels("challenge"), log.numbers("outcome")
-    skills = log.labels("skill") if log.has("skill") else None
+    skill_codes, names = log.labels("skill") if log.has("skill") else (np.full(len(log), -1), [])
+    skills = [*names, None]
 
-    def follow(rows: range) -> Iterator[float]:
+    def follow(rows: range) -> Iterator[tuple[float, float]]:
         player = model.player()
+        believed = float(player.outlook(pool).now().mean())
         for row in rows:
+            shown = math.nan
             if challenges.codes[row] >= 0 and not math.isnan(outcomes[row]):
-                skill = (
-                    skills.names[skills.codes[row]] if skills and skills.codes[row] >= 0 else None
-                )
-                player.observe(challenges.names[challenges.codes[row]], outcomes[row], skill)
-            yield float(player.outlook(pool).now().mean())
+                skill = skills[skill_codes[row]]
+                challenge = challenges.names[challenges.codes[row]]
+                expected = player.forecast(challenge, skill=skill).mean
+                shown = _at_reference(outcomes[row], expected, believed, kind)
+                player.observe(challenge, outcomes[row], skill)
+                believed = float(player.outlook(pool).now().mean())
+            yield believed, shown
 
     return follow
 
@@ -108,19 +120,47 @@ def _causal_follower(model: CausalModel, ability: Ability, log: Log) -> _Followe
         raise unknown_name("factor", factor, game.order())
     reference = {name: knob.initial for name, knob in game.knobs.items()} | dict(ability.settings)
     model.predict(reference)
+    kind = game.factors[factor].kind if factor in game.factors else "real"
     surroundings = {**game.context, **game.ambiance}
 
-    def follow(rows: range) -> Iterator[float]:
-        tuner = model.tuner(traits=_row(columns, game.traits, rows[0]))
+    def follow(rows: range) -> Iterator[tuple[float, float]]:
+        traits = _row(columns, game.traits, rows[0])
+        tuner, typical = model.tuner(traits=traits), model.tuner(traits=traits)
+        there = typical.predict(reference)[factor]
         for row in rows:
             values = _row(columns, game.factors, row)
             for name in values.keys() & columns.exposure.keys():
                 length = values[str(game.factors[name].exposure)] = columns.exposure[name][row]
                 values[name] *= length
-            tuner.observe(values, _row(columns, game.knobs, row), _row(columns, surroundings, row))
-            yield tuner.predict(reference)[factor]
+            played = _row(columns, game.knobs, row), _row(columns, surroundings, row)
+            here, expected = typical.predict(*played)[factor], tuner.predict(*played)[factor]
+            tuner.observe(values, *played)
+            before = _moved(expected, here, there, kind)
+            after = _moved(tuner.predict(*played)[factor], here, there, kind)
+            yield after, _at_reference(columns.values[factor][row], expected, before, kind)
 
     return follow
+
+
+def _moved(value: float, here: float, there: float, kind: str) -> float:
+    """A player's expected outcome, moved as a typical player's moves from `here` to `there`.
+
+    The player's own slopes are no guide: while a tuner follows their progress, a flatter slope
+    explains their results as well as a gain in skill does.
+    """
+    if kind == "real":
+        return value + there - here
+    if kind != "binary":
+        return value * there / max(here, _TINY)
+    wins, losses = value * there * (1 - here), (1 - value) * (1 - there) * here
+    return wins / max(wins + losses, _TINY)
+
+
+def _at_reference(observed: float, expected: float, believed: float, kind: str) -> float:
+    """What was believed of the reference, plus this play's surprise on the reference's scale."""
+    slopes = {"real": (1.0, 1.0), "binary": (believed * (1 - believed), expected * (1 - expected))}
+    there, here = slopes.get(kind, (believed, expected))
+    return believed + (observed - expected) * min(there / max(here, _TINY), _STEEPEST)
 
 
 def _row(columns: GameColumns, names: Mapping[str, object], row: int) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from flowband.core.errors import FlowbandError, quote
+from flowband.core.values import as_whole
 from flowband.logs import EVERY_COLUMN, Log, LogSource, ReadOptions, read_log
 from flowband.studies.columns import (
     as_names,
@@ -20,7 +21,6 @@ from flowband.studies.comparison.arms import control_first
 from flowband.studies.comparison.breakdowns import MOST_SLICES
 from flowband.studies.comparison.trial import GROUP, ROUND, ROUND_NUMBER, Trial, covariate
 from flowband.studies.inference.sample import Array, Column, Sample, places_in_run
-from flowband.tensor.cells import whole_number
 
 _ROUND_BANDS = 8
 _BASELINE, _NO_BASELINE = "baseline", "no baseline"
@@ -69,7 +69,7 @@ class Enrolment:
         self.warnings: list[str] = []
         self.notes = [*log.notes, *(roster.notes if roster else ())]
         self._layout = layout
-        whole_number(layout.baseline_rounds, "baseline_rounds", 0, 10**6)
+        as_whole(layout.baseline_rounds, "baseline_rounds", 0, 10**6)
         if layout.baseline and layout.baseline_rounds:
             raise FlowbandError("Give a baseline column or baseline rounds, not both.")
         source = roster or log

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from flowband.core.errors import FlowbandError
-from flowband.core.values import Moment, as_seconds
+from flowband.core.values import Moment, as_seconds, as_whole
 from flowband.logs import Log, LogSource
 from flowband.studies.inference.sample import Array
-from flowband.tensor.cells import whole_number
 
 DAY = 86_400.0
 BREAK_SECONDS = 1800.0
@@ -40,7 +39,7 @@ def retention_measures(
         raise FlowbandError(
             f"{events.name}: retention needs a clock. Say which column holds it with --time COLUMN."
         )
-    days = sorted({whole_number(day, "A day of retention", 1, 36_500) for day in retention.days})
+    days = sorted({as_whole(day, "A day of retention", 1, 36_500) for day in retention.days})
     if not days:
         raise FlowbandError("Name at least one day of retention, such as 1 or 7.")
     until = retention.until

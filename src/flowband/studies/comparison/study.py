@@ -9,6 +9,7 @@ import numpy as np
 from flowband.core.errors import FlowbandError
 from flowband.core.groups import Groups
 from flowband.core.progress import Progress, silent
+from flowband.core.values import as_seed
 from flowband.logs import LogSource, ReadOptions, read_log
 from flowband.studies.columns import as_names, unit_warnings
 from flowband.studies.comparison.ability import Ability, AbilityTracker
@@ -19,7 +20,6 @@ from flowband.studies.comparison.measures import compare_measure, judged
 from flowband.studies.comparison.results import Comparison
 from flowband.studies.comparison.retention import Retention, retention_measures
 from flowband.studies.inference.results import as_share
-from flowband.tensor.cells import as_seed
 
 
 def compare_groups(
@@ -60,9 +60,9 @@ def compare_groups(
         trials |= {name: people.by_player.measuring(values) for name, values in derived.items()}
         censored = {name: int(np.isnan(values).sum()) for name, values in derived.items()}
     if tracker:
-        values = tracker.follow(played, progress)
-        trials["ability"] = people.measured(values)
-        split_up = np.split(values, played.starts[1:-1])
+        believed, shown = tracker.follow(played, progress)
+        trials["ability"] = people.measured(shown)
+        split_up = np.split(believed, played.starts[1:-1])
         paths = {name: path.tolist() for name, path in zip(played.players, split_up, strict=True)}
     measures = []
     for name, trial in trials.items():

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.stats import qmc
 
 from flowband.core.errors import unknown_name
+from flowband.core.values import as_whole
 from flowband.studies.inference.sample import Array
-from flowband.tensor.cells import whole_number
 from flowband.tuning.description import Knob, Value
 
 DEFAULT_LEVELS = 3
@@ -29,7 +29,7 @@ def knob_levels(
             raise unknown_name("knob", name, knobs, "levels")
     chosen: dict[str, list[Value]] = {}
     for name, knob in knobs.items():
-        count = whole_number(counts.get(name, DEFAULT_LEVELS), f"levels of {name}", 2, _MOST_LEVELS)
+        count = as_whole(counts.get(name, DEFAULT_LEVELS), f"levels of {name}", 2, _MOST_LEVELS)
         if knob.type == "choice":
             chosen[name] = list(knob.choices)
         else:

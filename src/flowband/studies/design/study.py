@@ -10,12 +10,12 @@ import numpy as np
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.files import PathLike
 from flowband.core.groups import Groups, group_shares
+from flowband.core.values import as_seed, as_whole
 from flowband.logs import LogSource, ReadOptions, read_log, write_log
 from flowband.studies.columns import as_names, first_given, trait_column, with_gaps_named
 from flowband.studies.design import orders, settings
 from flowband.studies.design.power import Aim, PlayersNeeded, players_needed
 from flowband.studies.inference.sample import Array, Column
-from flowband.tensor.cells import as_seed, whole_number
 from flowband.tuning.description import Game, Value
 
 MOST_ROWS = 1_000_000
@@ -71,7 +71,7 @@ def design_study(
     """
     game = game if isinstance(game, Game) else Game.load(game)
     rounds, rng = (
-        whole_number(rounds, "rounds", 1, MOST_ROUNDS),
+        as_whole(rounds, "rounds", 1, MOST_ROUNDS),
         np.random.default_rng(as_seed(seed)),
     )
     links = sum(len(factor.caused_by) for factor in game.factors.values())
@@ -79,6 +79,8 @@ def design_study(
     grid = settings.knob_levels(game.knobs, levels)
     size = math.prod(map(len, grid.values()))
     shares = None if groups is None else group_shares(groups)
+    if shares is not None and sum(share > 0 for share in shares.values()) < 2:
+        raise FlowbandError("A trial needs two or more groups, such as control and tuned.")
     if players is None:
         players = _enough(needed, shares, size if size <= _USUAL_COMBINATIONS else 1)
     roster = _roster(players, as_names(stratify), rounds, reading)
@@ -130,10 +132,10 @@ def _roster(
             raise FlowbandError(
                 f"To stratify by {quote(stratify[0])}, give a roster of players with that column."
             )
-        count = whole_number(players, "players", 1, most)
+        count = as_whole(players, "players", 1, most)
         return _Roster([str(number + 1) for number in range(count)], {}, [])
     log = read_log(players, ["player", *stratify], **reading)
-    whole_number(len(log.players), "The number of players", 1, most)
+    as_whole(len(log.players), "The number of players", 1, most)
     strata = {n: with_gaps_named(first_given(log.owners, trait_column(log, n))) for n in stratify}
     return _Roster(log.players, strata, log.notes)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _SELECTIONS_KEPT = 4
+_SHORT_RUN = 4
 _ROUNDING = 1e-13
 """A spread this small beside the values themselves is left by arithmetic, not by play."""
 
@@ -104,6 +105,10 @@ class Rows:
         self._weighted: dict[str | None, Array] = {}
         self._products: dict[tuple[str | None, str | None, bool], Array] = {}
 
+    @cached_property
+    def _numbers(self) -> Array:
+        return np.repeat(np.arange(self.players), self.sizes)
+
     def raw(self, name: str) -> Column:
         column = self._columns[name]
         return column if self._kept is None else column.take(self._kept)
@@ -118,6 +123,11 @@ class Rows:
         """The mean of each player's rows, along the last axis."""
         if self.players == self.count:
             return values
+        if self.count < _SHORT_RUN * self.players:
+            # reduceat pays for each run, which tells where the runs are short.
+            lines = np.atleast_2d(values)
+            sums = np.array([np.bincount(self._numbers, line) for line in lines])
+            return sums.reshape(*values.shape[:-1], -1) / self.sizes
         means: Array = np.add.reduceat(values, self.starts, axis=-1) / self.sizes
         return means
 

@@ -33,11 +33,11 @@ def sandwich(rows: Rows, basis: Array, residuals: Array, loadings: Array) -> San
     The rows of `basis` are orthonormal under the weights, and so are the columns of `loadings`.
     """
     leverage = _leverage(rows, basis)
-    corrected = _inverse_root(leverage) @ loadings
+    corrected = _times(_inverse_root(leverage), loadings)
     scores = np.einsum("gks,kg->gs", corrected, rows.player_means(basis * residuals))
-    absorbed = leverage @ corrected
-    shared = absorbed.mT @ absorbed
-    own = corrected.mT @ absorbed - shared
+    absorbed = _times(leverage, corrected)
+    shared = _times(absorbed.mT, absorbed)
+    own = _times(corrected.mT, absorbed) - shared
     size = loadings.shape[1]
     if np.linalg.eigvalsh(own.sum(axis=0))[0] < 0.999:
         return Sandwich(np.full((size, size), np.nan), np.nan)
@@ -70,6 +70,13 @@ def _inverse_root(leverage: Array) -> Array:
     return roots
 
 
+def _times(left: Array, right: Array) -> Array:
+    """Products of matrices. Where they are single numbers, `@` is many times slower than `*`."""
+    product: Array = left * right if left.shape[-1] == 1 else left @ right
+    return product
+
+
 def _wobble(blocks: Array) -> float:
     """What these symmetric blocks add to the summed variance of the covariance's entries."""
-    return float(np.sum(blocks * blocks) + np.sum(np.einsum("gss->g", blocks) ** 2))
+    traces = np.einsum("gss->g", blocks)
+    return float(np.vdot(blocks, blocks) + np.vdot(traces, traces))

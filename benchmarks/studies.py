@@ -1,0 +1,191 @@
+"""The studies: known values of real files, error rates on simulated studies, and speed."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import Figure, run, side_by_side
+from flowband.studies import (
+    Layout,
+    compare_groups,
+    diagnose_tuning,
+    study_difficulty,
+    validate_game,
+)
+from flowband.tuning.description import Game
+from tests.studies.simulated import clustered, delta_rule_logs, owners, playtest, shooter
+
+STUDIES = 1000
+
+HANABI = Game(
+    knobs={"ai": {"choices": ["outer", "intentional", "full"]}},
+    factors={
+        "score": {"caused_by": ["ai"]},
+        "skill": {"role": "rating", "caused_by": {"score": "+"}},
+        "like": {"role": "rating", "caused_by": {"skill": "+"}},
+    },
+    target={"factor": "like", "maximize": True},
+)
+PUCK_HUNT = Game(
+    knobs={
+        "Delay": {"type": "float", "min": 0, "max": 400},
+        "Impulse": {"type": "int", "min": 4, "max": 12},
+    },
+    traits={"study": {}},
+    factors={
+        "Elapsed": {"kind": "positive", "caused_by": {"Delay": "+", "Impulse": "+", "study": "?"}},
+        "Response": {"role": "rating", "missing": [-1], "caused_by": ["Elapsed"]},
+    },
+    target={"factor": "Elapsed", "value": 3},
+)
+NO_LINKS = Game(
+    knobs={"x": {"type": "float", "min": -9, "max": 9}, "weapon": {"choices": list("abc")}},
+    factors={"y": {"caused_by": ["x", "weapon"]}},
+    target={"factor": "y", "value": 0},
+)
+
+
+def known(name, value, expected, digits=6):
+    margin = 0.5 * 10**-digits
+    return Figure(name, value, expected - margin, expected + margin, f"{value:.{digits}f}")
+
+
+def real_files(data: Path | None):
+    if data is None:
+        return
+    hanabi = validate_game(data / "raw" / "hanabi_participants.csv", HANABI, player="id")
+    path = next(each for each in hanabi.paths if (each.cause, each.effect) == ("score", "like"))
+    yield known("Hanabi: r(score, like)", path.correlation.r, 0.120489)
+    yield known("Hanabi: its rows", path.correlation.rows, 226, 0)
+    yield known("Hanabi: r(score, like) given skill", path.partial.r, -0.034046)
+    yield known("Hanabi: its rows", path.partial.rows, 225, 0)
+    yield known("Hanabi: its p", path.partial.test.p, 0.612262)
+    cats = compare_groups(
+        data / "raw" / "cookie_cats.csv", "version", "retention_7", player="userid"
+    )
+    (kept,) = cats.measures
+    yield known("Cookie Cats: retention_7 at gate 30", kept.groups[0].mean.value, 0.190201)
+    yield known("Cookie Cats: retention_7 at gate 40", kept.groups[1].mean.value, 0.182000)
+    yield known("Cookie Cats: chi-square p", kept.row_wise_chi_square.p, 0.001554)
+    yield known("Cookie Cats: p of an even split", cats.split.test.p, 0.0086, 4)
+    yield Figure("Cookie Cats: the split is flagged", cats.split.uneven, at_least=1)
+    puck = validate_game(data / "raw" / "puck_hunt_trials.csv", PUCK_HUNT, order="trial")
+    for link in puck.links:
+        name = f"Puck Hunt: partial r of {link.cause} -> {link.effect}"
+        yield Figure(name, link.partial.r, detail=link.verdict)
+
+
+def null_study(rng, players, heavy):
+    """The p-values of one study in which nothing has any effect."""
+    who = owners(rng, players, heavy=heavy)
+    log = {
+        "player": who,
+        "x": clustered(rng, who),
+        "weapon": np.array(list("abc"))[rng.integers(3, size=len(who))],
+        "y": clustered(rng, who),
+        "group": (rng.permutation(players) % 2)[who],
+        "kind": rng.integers(3, size=players)[who],
+        "rating": np.clip(np.round(3 + 1.2 * clustered(rng, who)), 1, 5),
+    }
+    number, choice = validate_game(log, NO_LINKS, adaptive=False).links
+    (measure,) = compare_groups(log, "group", "y", layout=Layout(traits="kind")).measures
+    rated = study_difficulty(log, "y", "rating", demographics="kind")
+    return {
+        "validate, a number": number.partial.test.p,
+        "validate, a choice": choice.partial.test.p,
+        "compare, raw": measure.differences[0].raw.p,
+        "compare, adjusted": measure.differences[0].adjusted.p,
+        "difficulty, trend": rated.trend.test.p,
+        "difficulty, Kruskal-Wallis": rated.kruskal_wallis.p,
+        "difficulty, Dunnett (any pair)": np.nanmin([pair.p_adjusted for pair in rated.dunnett]),
+        "difficulty, demographic": rated.demographics[0].test.p,
+        "row-wise correlation": number.correlation.row_wise.test.p,
+        "row-wise ANOVA of the groups": measure.row_wise_anova.p,
+    }
+
+
+def false_positives(data: Path | None):
+    for players, heavy in [(30, False), (30, True), (300, False), (300, True)]:
+        rng = np.random.default_rng([players, heavy])
+        found = pd.DataFrame(null_study(rng, players, heavy) for _ in range(STUDIES))
+        setting = f"{players} players, {'heavy-tailed' if heavy else '20'} rows"
+        for test, rate in (found < 0.05).mean().items():
+            bounds = () if test.startswith("row-wise") else (0.03, 0.07)
+            yield Figure(f"{setting}: {test}", rate, *bounds)
+
+
+def planted(data: Path | None):
+    """The stated graph has two false links and lacks a true one."""
+    stated = shooter(deaths={"accuracy": "-", "colour": "+"}, fair={"deaths": "-", "accuracy": "+"})
+    false = {("colour", "deaths"), ("accuracy", "fair")}
+    rng, shares = np.random.default_rng(1), defaultdict(list)
+    for _ in range(200):
+        study = validate_game(playtest(rng, owners(rng, 60, heavy=True)), stated)
+        for link in study.links:
+            kind = "false" if (link.cause, link.effect) in false else "true"
+            shares[f"Share of {kind} links supported"].append(link.verdict == "supported")
+        proposed = {(each.cause, each.effect) for each in study.proposals}
+        shares["Share of studies that propose the missing link"].append(
+            ("enemies", "deaths") in proposed
+        )
+        shares["Share that propose any other"].append(bool(proposed - {("enemies", "deaths")}))
+        shares["Share mistaken for adaptive play"].append(study.adaptive)
+    for name, found in shares.items():
+        yield Figure(name, np.mean(found))
+    for rate, verdict in [(2e-5, "too slow"), (1e-3, "converging"), (1e-2, "thrashing")]:
+        verdicts = [diagnose_tuning(delta_rule_logs(rate, seed=s)).verdicts for s in range(1, 21)]
+        right = np.mean([each["damage"] == verdict for each in verdicts])
+        yield Figure(
+            f"Delta rule at a rate of {rate:g}: share called {verdict}", right, at_least=0.9
+        )
+
+
+def through_pingouin(frame, study):
+    """The same correlations, ANOVAs and regressions. They are row-wise only, so less work."""
+    import pingouin
+
+    found = [
+        each for link in [*study.links, *study.paths] for each in (link.correlation, link.partial)
+    ]
+    found += [each.partial for each in study.independences] + [c.best for c in study.candidates]
+    questions = {(each.x, each.y, frozenset(each.given)) for each in found}
+    dummies = pd.get_dummies(frame["weapon"], drop_first=True, dtype=float)
+    numbers = pd.concat([frame.drop(columns="weapon"), dummies], axis=1)
+    groups = frame.astype({"weapon": "category"})
+
+    def columns(names):
+        return [part for name in names for part in (dummies if name == "weapon" else [name])]
+
+    def answer():
+        for x, y, given in questions:
+            if x == "weapon" and not given:
+                pingouin.anova(groups, dv=y, between=x)
+            elif x == "weapon":
+                # Far quicker than pingouin.ancova, and enough for the F test.
+                pingouin.linear_regression(
+                    numbers[columns([*given, x])], numbers[y], as_dataframe=False
+                )
+            else:
+                pingouin.partial_corr(numbers, x, y, columns(given) or None)
+        for each in study.factors:
+            pingouin.linear_regression(
+                numbers[columns(each.causes)], numbers[each.factor], as_dataframe=False
+            )
+
+    return answer, len(questions) + len(study.factors)
+
+
+def speed(data: Path | None):
+    rng = np.random.default_rng(0)
+    frame, game = playtest(rng, owners(rng, 10_000, rows=100)), shooter()
+    theirs, tests = through_pingouin(frame, validate_game(frame, game))
+    seconds = side_by_side({"ours": lambda: validate_game(frame, game), "theirs": theirs}, rounds=3)
+    detail = f"{tests} tests: {seconds['ours']:.2f} s against {seconds['theirs']:.2f} s"
+    ratio = seconds["theirs"] / seconds["ours"]
+    yield Figure("Validating a million rows: times as fast as pingouin", ratio, 2, detail=detail)
+
+
+if __name__ == "__main__":
+    run(real_files, false_positives, planted, speed)
