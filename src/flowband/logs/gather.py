@@ -79,12 +79,13 @@ class _Gatherer:
         return respelled
 
     def table(self) -> Table:
-        if not self.rows:
+        if not self.rows or not self.header:
             raise FlowbandError(" ".join([f"{self.name}: has no rows.", *self.notes]))
         names = [name for name in self.header if any(name in part for part in self.parts)]
         limits.check(4 * self.rows * len(names), limits.LARGEST_KEPT, "bytes of cells", self.name)
         cells = {name: self._column(name) for name in names}
-        decimal = self.decimals.pop() if len(self.decimals) == 1 else ""
+        agreed = self.decimals.pop() if len(self.decimals) == 1 else ""
+        decimal = self.request.options.get("decimal") or agreed
         rows = np.arange(self.rows, dtype=np.int32)
         header = list(self.header)
         return Table(self.name, cells, rows, self.origins, header, decimal, list(self.notes))
@@ -94,7 +95,7 @@ class _Gatherer:
         pieces = [part.pop(name, None) for part in self.parts]
         kinds = {piece.type for piece in pieces if piece is not None}
         kind = next(iter(kinds)) if len(kinds) == 1 else pa.string()
-        chunks = []
+        chunks: list[Cells] = []
         for piece, origin in zip(pieces, self.origins, strict=True):
             if piece is None:
                 piece = pa.nulls(len(origin.numbers), kind)

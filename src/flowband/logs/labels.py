@@ -35,9 +35,9 @@ def as_text(cells: Cells) -> Cells:
         return cells
     if not pa.types.is_floating(cells.type):
         return cells.cast(pa.string())
-    codes, values = encode(cells.cast(pa.string()))
-    # Arrow writes large whole numbers with an exponent, which no id has.
-    return take(from_texts([spellings.spell(float(text)) for text in values.to_pylist()]), codes)
+    codes, values = encode(cells)
+    # Arrow would write large whole numbers with an exponent, which no id has.
+    return take(from_texts(list(map(spellings.spell, values.to_pylist()))), codes)
 
 
 def tidy(codes: NDArray[np.int32], values: Cells, decimal: str) -> tuple[NDArray[np.int32], Cells]:

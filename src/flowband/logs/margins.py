@@ -18,6 +18,8 @@ _SAMPLE = 50
 
 def trim_margins(table: Table) -> Table:
     """Takes a table with all of its rows in use."""
+    if not table.cells:
+        return table
     margins = np.zeros(len(table.rows), np.bool_)
     for _, group in groupby(table.origins, lambda origin: origin.file):
         origins = list(group)
@@ -66,12 +68,18 @@ def _is_sum(table: Table, row: int, start: int) -> bool:
         except FlowbandError:
             continue
         terms = np.count_nonzero(np.nan_to_num(values[:-1]))
-        above = _texts(table, row - 1)
-        new_gap = any(above[each] and not cells[each] for each in cells)
-        enough = terms >= (2 if new_gap else _TERMS_BEYOND_CHANCE)
+        enough = terms >= _TERMS_BEYOND_CHANCE or (terms > 1 and _stands_apart(table, row, start))
         if enough and np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-6):
             return True
     return False
+
+
+def _stands_apart(table: Table, row: int, start: int) -> bool:
+    """Whether the row starts as none above it does, with no number, and has a gap of its own."""
+    cells, above = _texts(table, row), _texts(table, row - 1)
+    name, first = next(iter(cells.items()))
+    is_new = not _equal(as_text(table.cells[name][start:row]), first).any()
+    return is_new and not first[:1].isdigit() and any(above[c] and not cells[c] for c in cells)
 
 
 def _headers(table: Table) -> Mask:

@@ -21,12 +21,15 @@ class CellError(Exception):
 
 def plain_numbers(cells: Cells, decimal: str) -> Floats | None:
     """The numbers of a column that a program wrote, quickly. None if it needs a closer look."""
-    if is_text(cells):
-        if decimal != "." and matches(cells[:_SAMPLE].drop_null(), _GROUPED_BY_POINTS).all():
-            return None
-        if decimal == ",":
+    sample = cells[:_SAMPLE]
+    if pa.types.is_temporal(cells.type):
+        return None
+    if is_text(cells) and decimal != ".":
+        grouped = matches(sample.drop_null(), _GROUPED_BY_POINTS).all()
+        if grouped or decimal == ",":
             return None
     try:
+        to_numpy(sample, np.float64)  # A cast that fails is slow, so a few cells go first.
         return to_numpy(cells, np.float64, np.nan)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
@@ -75,4 +78,5 @@ def _convert(texts: Cells, mark: str) -> Floats:
     other = "," if mark == "." else "."
     bare = pc.replace_substring_regex(texts, f"[{other}{spellings.SPACERS}%]", "")
     bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "\N{MINUS SIGN}", "-")
-    return to_numpy(bare, np.float64) / np.where(matches(texts, ".*%"), 100.0, 1.0)
+    values: Floats = to_numpy(bare, np.float64)
+    return values / np.where(matches(texts, ".*%"), 100.0, 1.0)

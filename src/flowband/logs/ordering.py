@@ -1,30 +1,108 @@
 """Putting rows in order: by player, then by the clock and the counters."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.errors import FlowbandError, quote
 from flowband.logs.arrays import Floats, Indices, Mask
+from flowband.logs.request import Request, find, require
+from flowband.logs.table import Table, counted
+
+Owners = NDArray[np.int32]
+
+_YEAR_1990, _YEAR_2200 = 6.3e8, 7.2e9
 
 
-def play_order(owners: NDArray[np.int32], keys: Sequence[Floats]) -> tuple[Indices, bool]:
-    """The rows' order, and whether the source had the newest first. The first key counts most.
-
-    Rows that tie stay as they were, or are turned round with the rest of a newest-first source.
-    """
-    rows = np.argsort(owners, kind="stable")
-    rises, falls = steps(owners[rows], [key[rows] for key in keys])
-    if not falls.any():
-        return rows, False
-    newest_first = not rises.any()
-    if newest_first:
-        rows = rows[::-1]
-    return rows[np.lexsort([key[rows] for key in (*keys[::-1], owners)])], newest_first
+class Ordered(NamedTuple):
+    table: Table
+    owners: Owners
+    times: Floats | None
+    manner: str
+    """How the rows were ordered, in words."""
 
 
-def steps(owners: NDArray[np.int32], keys: Sequence[Floats]) -> tuple[Mask, Mask]:
-    """Where a player's next row is later, and where it is earlier. Rows are grouped by player."""
+def put_in_order(table: Table, owners: Owners, request: Request) -> Ordered:
+    # Sorting one packed number is several times quicker than a stable argsort.
+    rows = np.sort(owners.astype(np.int64) << 32 | np.arange(len(owners))).astype(np.int32)
+    table, owners = table.select(rows), owners[rows]
+    counters = _keys(table, "order", request)
+    if request.order and not request.options.get("time"):
+        return _by_counters(table, owners, counters, request)
+    clock = _keys(table, "time", request)
+    return _sort(table, owners, clock | counters, next(iter(clock), None))
+
+
+def _keys(table: Table, word: str, request: Request) -> dict[str, Floats]:
+    """The columns given for "time" or "order"; by default, the column of that name."""
+    dates, given = request.options.get("dates"), request.options.get(word)
+    if named := request.order if word == "order" else [str(given)] if given else []:
+        columns = (require(table, name) for name in named)
+        return {column: table.seconds(column, dates) for column in columns}
+    column = find(word, table.cells, table.name, nested=False)
+    measures = (request.renamed.get(name, name) for name in request.names)
+    if not column or given in ("", [""]) or any(find(m, [column], table.name) for m in measures):
+        return {}
+    try:
+        key = table.seconds(column, dates)
+    except FlowbandError as error:
+        raise FlowbandError(f"{error} To order the rows without it, give --{word} ''.") from None
+    return {} if np.isnan(key).all() else {column: key}
+
+
+def _by_counters(
+    table: Table, owners: Owners, counters: dict[str, Floats], request: Request
+) -> Ordered:
+    """Beside counters, a column that is merely called "time" may be a duration, and no clock."""
+    ordered = _sort(table, owners, counters, None)
+    try:
+        clocks = _keys(ordered.table, "time", request)
+    except FlowbandError as error:
+        return ordered._replace(table=ordered.table.noting(f"Used no clock. {error}"))
+    for column, times in clocks.items():
+        if not np.isnan(times).any() and not _steps(ordered.owners, [times])[1].any():
+            return ordered._replace(times=times)
+        note = f"{quote(column)} is not used as a clock: it does not follow that order."
+        ordered = ordered._replace(table=ordered.table.noting(note))
+    return ordered
+
+
+def _sort(table: Table, owners: Owners, keys: dict[str, Floats], clock: str | None) -> Ordered:
+    """Rows that tie stay as they were, or turn round with the rest of a newest-first source."""
+    if not keys:
+        return Ordered(table, owners, None, "")
+    names = " then ".join(map(quote, keys))
+    known = ~np.logical_or.reduce([np.isnan(key) for key in keys.values()])
+    rises, falls = (each.any() for each in _steps(owners[known], [k[known] for k in keys.values()]))
+    if not known.all() and known.any() and not (rises and falls):
+        gaps = counted(int((~known).sum()), "row")
+        table = table.noting(f"Kept {gaps} with no {names} beside the player's adjacent row.")
+        neighbours = _neighbours(owners, known)
+        keys = {name: key[neighbours] for name, key in keys.items()}
+    elif not known.all():
+        table = table.leave_out(~known, f"no {names}, so no place in the order")
+        owners, keys = owners[known], {name: key[known] for name, key in keys.items()}
+    times, manner = keys[clock] if clock else None, f", in order of {names}"
+    manner += _period(times)
+    if not falls:
+        return Ordered(table, owners, times, manner)
+    rows: Indices = np.arange(len(owners))[:: 1 if rises else -1]
+    by_keys = [key[rows] for key in reversed(keys.values())]
+    rows = rows[np.lexsort([*by_keys, owners[rows]])]
+    manner += "; they came in another order" if rises else "; the newest came first"
+    if not rises and _has_ties(owners, list(keys.values())):
+        table = table.noting(
+            f"Rows with the same {names} were taken to be newest first too. "
+            "If they are not, name a counter with --order."
+        )
+    return Ordered(table.select(rows), owners[rows], None if times is None else times[rows], manner)
+
+
+def _steps(owners: Owners, keys: Sequence[Floats]) -> tuple[Mask, Mask]:
+    """Where a player's next row is later, and where it is earlier. The first key counts most."""
     tied = owners[1:] == owners[:-1]
     rises, falls = np.zeros_like(tied), np.zeros_like(tied)
     for key in keys:
@@ -32,3 +110,27 @@ def steps(owners: NDArray[np.int32], keys: Sequence[Floats]) -> tuple[Mask, Mask
         falls |= tied & (key[1:] < key[:-1])
         tied &= key[1:] == key[:-1]
     return rises, falls
+
+
+def _has_ties(owners: Owners, keys: Sequence[Floats]) -> bool:
+    rises, falls = _steps(owners, keys)
+    return bool(((owners[1:] == owners[:-1]) & ~rises & ~falls).any())
+
+
+def _neighbours(owners: Owners, known: Mask) -> Indices:
+    """For each row, the player's last known row up to it; failing that, the next known row."""
+    anchors = np.flatnonzero(known)
+    passed = np.cumsum(known)
+    before, after = (
+        anchors[np.maximum(passed - 1, 0)],
+        anchors[np.minimum(passed, len(anchors) - 1)],
+    )
+    return np.where((owners[before] == owners) | (owners[after] != owners), before, after)
+
+
+def _period(times: Floats | None) -> str:
+    """The days that the log covers, so that a misread date is seen."""
+    if times is None or not len(times) or not _YEAR_1990 < times.min() <= times.max() < _YEAR_2200:
+        return ""
+    first, last = (datetime.fromtimestamp(each, UTC).date() for each in (times.min(), times.max()))
+    return f" ({first})" if first == last else f" ({first} to {last})"

@@ -13,8 +13,8 @@ NO = (
 )
 
 TOTAL = (
-    r"(?i:(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt(ergebnis)?|mean|average)"
-    r"( général| general| \(.*\))? ?:?|合計|合计|итого)"
+    r"(?i:(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt(ergebnis)?|"
+    r"mean|average)( général| general| \(.*\))? ?:?|合計|合计|итого)"
 )
 
 SPACERS = r" '\x{a0}\x{202f}\x{2019}"

@@ -16,7 +16,7 @@ from flowband.logs.arrays import Cells, Floats, Indices, Mask
 from flowband.logs.labels import Labels, as_text, tidy
 from flowband.logs.numbers import CellError, parse_numbers, plain_numbers
 from flowband.logs.privacy import hide_addresses
-from flowband.logs.times import clock_seconds, parse_times, stamp_seconds
+from flowband.logs.times import COMPACT, clock_seconds, parse_times, stamp_seconds
 
 _ROWS_NAMED = 3
 _SAMPLE = 100
@@ -109,9 +109,7 @@ class Table:
 
     def numbers(self, column: str) -> Floats:
         cells = self.cells[column]
-        values = None
-        if plain_numbers(cells[:_SAMPLE], self.decimal) is not None:
-            values = plain_numbers(cells, self.decimal)
+        values = plain_numbers(cells, self.decimal)
         if values is None:
             values = self._parse(column, lambda texts: parse_numbers(texts, self.decimal))
         else:
@@ -125,6 +123,8 @@ class Table:
         cells = self.cells[column]
         if not arrays.is_text(cells):
             return not pa.types.is_temporal(cells.type)
+        if plain_numbers(cells, ".") is not None:
+            return True
         forms = (spellings.NO_NUMBER, spellings.YES, spellings.NO, *map(spellings.number, ".,"))
         return bool(self.matches(column, "|".join(forms)).all())
 
@@ -135,10 +135,11 @@ class Table:
         few = self.part(column, first, first + _SAMPLE)
         if few.matches(column, spellings.NO_NUMBER).all():
             few = self
-        if few.is_numeric(column):
-            return clock_seconds(self.numbers(column))
-        if (seconds := stamp_seconds(cells)) is not None:
-            return seconds[self.rows]
+        if not few.matches(column, COMPACT).any() or not self.matches(column, COMPACT + "|").all():
+            if few.is_numeric(column):
+                return clock_seconds(self.numbers(column))
+            if (seconds := stamp_seconds(cells)) is not None:
+                return seconds[self.rows]
         return self._parse(column, lambda texts: parse_times(texts, dates))
 
     def _distinct(self, column: str) -> tuple[NDArray[np.int32], Cells]:

@@ -17,7 +17,11 @@ _MOMENT = (
     rf"(?:(?:t|,? +| at ){_CLOCK}[ \x{{202f}}]?(?:(?P<half>[ap])\.?m\.?)?)?"
     r" ?(?:z|utc|gmt)?(?:(?P<zone_hours>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?$"
 )
+COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:[tT]?([0-2]\d)([0-5]\d)([0-5]\d)[zZ]?)?"
+"""20240131 is a date, though it looks like a number."""
 _DAY = 86400.0
+_SERIAL_1970, _SERIAL_2005, _SERIAL_2050 = 25569, 38353, 54789
+"""A spreadsheet's dates, once their format is lost."""
 _YEAR_5000 = 1e11
 _TICKS_AT_1970 = 621355968e9
 
@@ -40,18 +44,17 @@ def stamp_seconds(cells: Cells) -> Floats | None:
 
 def _microseconds(cells: Cells, kind: object) -> Floats:
     counts = cells.cast(kind, safe=False).cast(pa.int64())
-    return to_numpy(counts.cast(pa.float64(), safe=False), np.float64, np.nan) / 1e6
+    microseconds: Floats = to_numpy(counts, np.float64, np.nan)
+    return microseconds / 1e6
 
 
 def clock_seconds(numbers: Floats) -> Floats:
-    """Seconds from a numeric clock. Its size tells Unix time in finer units, and 20240131."""
+    """Seconds from a numeric clock, whose size tells its unit."""
     known = numbers[~np.isnan(numbers)]
     if not len(known):
         return numbers
-    if known.min() >= 19700101 and known.max() <= 21001231 and not (known % 1).any():
-        days, valid = _days(numbers // 10000, numbers // 100 % 100, numbers % 100)
-        if (valid | np.isnan(numbers)).all():
-            return np.where(valid, days * _DAY, np.nan)
+    if known.min() >= _SERIAL_2005 and known.max() < _SERIAL_2050:
+        return np.round((numbers - _SERIAL_1970) * _DAY, 3)
     if known.min() > _TICKS_AT_1970 and known.max() < 1.1 * _TICKS_AT_1970:
         return (numbers - _TICKS_AT_1970) / 1e7  # .NET's DateTime.Ticks
     unit, usual = 1.0, np.median(known[:: 1 + len(known) // 1000])
@@ -63,14 +66,15 @@ def clock_seconds(numbers: Floats) -> Floats:
 def parse_times(texts: Cells, dates: str | None) -> Floats:
     """Dates and times as people write them. A time with no zone is read as UTC."""
     given = ~matches(texts, spellings.NO_NUMBER)
-    texts = pc.utf8_lower(texts)
+    texts = pc.replace_substring_regex(pc.utf8_lower(texts), f"^{COMPACT}$", r"\1-\2-\3 \4:\5:\6")
+    texts = pc.replace_substring(texts, " ::", "")
     if (matches(texts, _CLOCK) == given).all():
         seconds, valid = _time_of_day(pc.extract_regex(texts, _CLOCK))
     else:
         parts = pc.extract_regex(texts, _MOMENT)
         seconds, valid = _time_of_day(parts)
         seconds += _offsets(parts)
-        valid &= to_numpy(parts.is_valid(), np.bool_)
+        valid &= to_numpy(parts.is_valid(), np.bool_) & (_field(parts, "hour") <= 24)
         if not valid[given].all():
             raise CellError(given & ~valid, "is not a time. Write it as 2024-01-31 18:30:00")
         seconds += _dates(parts, given, dates) * _DAY
@@ -105,7 +109,8 @@ def _offsets(parts: Cells) -> Floats:
     hour, zone = _field(parts, "hour"), _field(parts, "zone_hours")
     hours = 12.0 * (_is(parts, "half", "p") & (hour < 12))
     hours -= 12.0 * (_is(parts, "half", "a") & (hour == 12))
-    return (hours - zone) * 3600 - np.copysign(_field(parts, "zone_minutes"), zone) * 60
+    minutes: Floats = np.copysign(_field(parts, "zone_minutes"), zone)
+    return (hours - zone) * 3600 - minutes * 60
 
 
 def _dates(parts: Cells, given: Mask, dates: str | None) -> Floats:

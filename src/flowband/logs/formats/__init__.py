@@ -21,9 +21,17 @@ from flowband.logs.formats.workbook import workbook_batches
 from flowband.logs.request import Request
 
 _LOG_NAME = re.compile(r".*\.(csv|tsv|tab|json|jsonl|ndjson|parquet|xlsx|xlsm|gz)", re.IGNORECASE)
-_JSON_START = re.compile(rb'\s*(\[\s*)?(\{\s*["}]|\]\s*$)')
+_JSON_START = re.compile(rb'\s*+(?:(?:#|//|```).*+\s*+)?(\[\s*)?(\{\s*["}]|\]\s*$)')
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, UnicodeError, pa.ArrowException)
+_DAMAGE = (
+    OSError,
+    NotImplementedError,
+    EOFError,
+    zlib.error,
+    zipfile.BadZipFile,
+    UnicodeError,
+    pa.ArrowException,
+)
 
 
 def source_name(source: object) -> str:

@@ -10,7 +10,7 @@ ROWS_A_BATCH = 2**16
 
 
 class Batch(NamedTuple):
-    """A run of rows from one file. A column is Arrow cells, or a list of Python values."""
+    """Rows from one file. A column is Arrow cells, a list of values or a dict of columns."""
 
     origin: Origin
     columns: Mapping[str, Cells]

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import math
 from collections.abc import Iterator
 from io import BufferedReader
 
@@ -58,7 +59,9 @@ def _detect(block: bytes, name: str) -> str:
         whole = lines[:-1] if len(block) == BLOCK else lines
         sample = b"".join([line for line in whole if not line.isascii()][:200])
         encodings = ["utf_8", "cp1252"]
-    best = from_bytes(sample, cp_isolation=encodings, threshold=1.0).best()
+    found = from_bytes(sample, cp_isolation=encodings, threshold=math.inf)
+    # Valid UTF-8 is never an accident, though the detector may score its cp1252 reading higher.
+    best = next((each for each in found if each.encoding == "utf_8"), found.best())
     if best is None:
         raise _not_text(name, None)
     return best.encoding

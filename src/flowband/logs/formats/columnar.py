@@ -14,7 +14,7 @@ from flowband.logs.arrays import Cells, to_numpy
 from flowband.logs.formats.batch import ROWS_A_BATCH, Batch
 from flowband.logs.table import Origin
 
-_TEXT_TYPES = {"large_string", "string_view", "binary", "large_binary", "binary_view", "null"}
+_TEXT_TYPES = {"string", "large_string", "string_view", "binary", "large_binary", "binary_view"}
 
 
 def parquet_batches(file: IO[bytes], name: str) -> Iterator[Batch]:
@@ -28,13 +28,32 @@ def parquet_batches(file: IO[bytes], name: str) -> Iterator[Batch]:
     limits.check(unpacked, limits.LARGEST_FILE, "bytes", name)
     limits.check_swelling(unpacked, file.seek(0, 2), name)
     # Text stays in its dictionary until its full size has been checked.
-    paths = [metadata.schema.column(index).path for index in range(metadata.num_columns)]
-    reader = parquet.ParquetFile(file, read_dictionary=[each for each in paths if "." not in each])
+    leaves = [metadata.schema.column(index) for index in range(metadata.num_columns)]
+    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+    if nested := [path for path in texts if "." in path]:
+        probe = parquet.ParquetFile(file, read_dictionary=nested)
+        for group in range(metadata.num_row_groups):
+            for rows in probe.iter_batches(ROWS_A_BATCH, [group], nested, use_threads=False):
+                _check_text_size(rows.to_struct_array(), name)
+    reader = parquet.ParquetFile(file, read_dictionary=[each for each in texts if "." not in each])
     done = 0
     for rows in reader.iter_batches(ROWS_A_BATCH, use_threads=False):
         rows.validate(full=True)
         yield _batch(dict(zip(rows.schema.names, rows.columns, strict=True)), name, done)
         done += len(rows)
+
+
+def _check_text_size(cells: Cells, name: str) -> None:
+    """One long text, used by many cells, takes no room until it is spelt out in each."""
+    if isinstance(cells, pa.StructArray):
+        for child in cells.flatten():
+            _check_text_size(child, name)
+    elif pa.types.is_nested(cells.type):
+        _check_text_size(cells.values, name)
+    elif isinstance(cells, pa.DictionaryArray) and str(cells.type.value_type) in _TEXT_TYPES:
+        lengths = pc.binary_length(cells.dictionary.cast(pa.large_binary()))
+        size = int(to_numpy(lengths.take(cells.indices), np.int64).sum())
+        limits.check(size, limits.LARGEST_BATCH, f"bytes in {ROWS_A_BATCH:,} rows", name)
 
 
 def frame_batches(frame: object, name: str) -> Iterator[Batch]:
@@ -89,15 +108,16 @@ def _plain(cells: Cells, name: str) -> Cells:
         return cells
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()
+    if isinstance(cells, pa.StructArray):
+        children = zip((field.name for field in cells.type), cells.flatten(), strict=True)
+        return {key: _plain(child, name) for key, child in children}
     if isinstance(cells, pa.ExtensionArray):
         return cells.to_pylist()
     if isinstance(cells, pa.DictionaryArray):
+        _check_text_size(cells, name)
         values = _plain(cells.dictionary, name)
-        if values.type == pa.string():
-            size = to_numpy(pc.binary_length(values).take(cells.indices), np.int64).sum()
-            limits.check(int(size), 4 * limits.LARGEST_RECORD, "bytes in a run of cells", name)
-        return values.take(cells.indices)
-    if str(cells.type) in _TEXT_TYPES or pa.types.is_decimal(cells.type):
+        return cells.to_pylist() if isinstance(values, list) else values.take(cells.indices)
+    if str(cells.type) in {*_TEXT_TYPES, "null"} or pa.types.is_decimal(cells.type):
         try:
             return cells.cast(pa.string())
         except pa.ArrowInvalid:

@@ -27,7 +27,7 @@ def delimited_batches(blocks: Iterator[bytes], file: str, request: Request) -> I
     header = find_header(first, file, request)
     body = b"".join(first.split(b"\n", header.lines)[header.lines :])
     splitter = _Splitter(file, header)
-    for rows in splitter.whole_rows(chain([body], blocks, [b"\n"])):
+    for rows in splitter.whole_rows(chain([body], blocks)):
         yield splitter.split(rows)
     if splitter.remarks:
         numbers = ", ".join(map(str, splitter.remarks))
@@ -44,27 +44,17 @@ class _Splitter:
         self.remarks: list[int] = []
         separator = re.escape(header.separator)
         cell = rf'(?:"(?:[^"]|"")*" *|[^"\r\n{separator}][^\r\n{separator}]*|)'
-        self.well_quoted = rf"\A(?:{cell}(?:{separator}{cell})*[\r\n])*"
+        self.well_quoted = rf"\A(?:{cell}(?:[\r{separator}]{cell})*\n)*"
 
     def whole_rows(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """The same text, cut only between rows."""
-        rest, retry_at = b"", 0
-        for block in blocks:
-            text = rest + block
-            if len(text) < retry_at and block != b"\n":
-                rest = text
-                continue
-            if b'"' in text:
-                text = self._close_up(text)
-                cut = pc.replace_substring_regex(
-                    from_bytes(text), self.well_quoted, "", max_replacements=1
-                )
-                end = text.rfind(b"\n", 0, len(text) - len(cut[0].as_buffer())) + 1
-            else:
-                end = text.rfind(b"\n") + 1
-            rows, rest, retry_at = text[:end], text[end:], 2 * (len(text) - end)
-            if rows:
-                yield rows
+        rest = b""
+        for block in chain(blocks, [b"\n"]):
+            text = self._close_up(rest + block)
+            end = self._end_of_rows(text)
+            rest = text[end:]
+            if end:
+                yield text[:end]
             if len(rest) > limits.LONGEST_LINE:
                 break
         if b'"' in rest:
@@ -74,10 +64,23 @@ class _Splitter:
             )
         limits.check(len(rest), limits.LONGEST_LINE, "bytes in a line", self.file)
 
+    def _end_of_rows(self, text: bytes) -> int:
+        """Where the last whole and well-quoted row ends."""
+        end = text.rfind(b"\n") + 1
+        if b'"' not in text:
+            return end
+        # The test is many times quicker than the search, and nearly always enough.
+        if pc.match_substring_regex(from_bytes(text[:end]), self.well_quoted + r"\z")[0].as_py():
+            return end
+        rest = pc.replace_substring_regex(
+            from_bytes(text), self.well_quoted, "", max_replacements=1
+        )
+        return len(text) - len(rest[0].as_buffer())
+
     def _close_up(self, text: bytes) -> bytes:
         """Arrow sees no quote that follows a space."""
         separator = self.header.separator.encode()
-        if separator + b' "' not in text:
+        if b'"' not in text or separator + b' "' not in text:
             return text
         mark = re.escape(separator)
         return re.sub(mark + b' "(?=[^"\r\n' + mark + b"])", separator + b'"', text)

@@ -42,15 +42,15 @@ class Flattener:
         if depth > limits.DEEPEST_NESTING:
             raise limits.too_deep(self.where)
         for key, values in columns.items():
-            name = f"{prefix}{key}".strip()
+            name = f"{prefix}{key}".strip().encode(errors="replace").decode()
             inner = self._inside(name, values)
-            yield name, None if inner else values
+            yield name, None if inner or isinstance(values, dict) else values
             yield from self.flatten(inner, name + ".", depth + 1)
 
     def _inside(self, name: str, values: Cells) -> Mapping[str, Cells]:
+        if isinstance(values, dict):
+            return values
         if not isinstance(values, list):
-            if pa.types.is_struct(values.type):
-                return dict(zip(values.type.names, values.flatten(), strict=True))
             if not pa.types.is_nested(values.type) and not _holds_json(values):
                 return {}
             values = values.to_pylist()

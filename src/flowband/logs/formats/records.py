@@ -8,9 +8,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import json as arrow_json
 
 from flowband.core.errors import FlowbandError
 from flowband.logs import limits
+from flowband.logs.arrays import to_numpy
 from flowband.logs.formats.batch import Batch
 from flowband.logs.formats.nested import fields
 from flowband.logs.table import Origin
@@ -18,22 +21,49 @@ from flowband.logs.table import Origin
 Record = dict[str, Any]
 
 _ENVELOPES = ("statements", "events", "data", "rows", "records", "results")
-_BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
+_FLAT_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
+_BETWEEN = re.compile(r"[\s,\[\]\ufeff]+")
 _DECODER = json.JSONDecoder()
 _LONGEST_TOKEN = 16
 
 
 def json_batches(blocks: Iterator[bytes], file: str) -> Iterator[Batch]:
-    count = 0
-    for records, lines in _Scanner(file).scan(blocks):
-        if _open(records[0]) != records[:1]:
-            records = [each for record in records for each in _open(record)]
-        if len(records) > lines[-1] - lines[0] + 1 or len(records) != len(lines):
-            origin = Origin(file, "record", range(count + 1, count + 1 + len(records)))
-        else:
-            origin = Origin(file, "line", lines)
-        count += len(records)
-        yield Batch(origin, fields(records, file))
+    """Objects are read one after another, so a long list never has to fit in memory."""
+    scanner, rest, retry_at = _Scanner(file), "", 0
+    for block in chain(codecs.iterdecode(blocks, "utf-8"), [""]):
+        rest += block
+        limits.check(len(rest), limits.LARGEST_RECORD, "bytes in one JSON object", file)
+        if block and len(rest) < retry_at:
+            continue
+        try:
+            batch, rest = scanner.flat_lines(rest) or scanner.objects(rest, last=not block)
+        except RecursionError:
+            raise limits.too_deep(file) from None
+        retry_at = 2 * len(rest)
+        yield batch
+    if scanner.depth:
+        raise FlowbandError(f"{file}: a JSON list is not closed. Is the file cut short?")
+
+
+def _flat_table(lines: str) -> Any:
+    """Lines with only the plain fields of the first, quickly. None if they are not like that."""
+    try:
+        first = json.loads(lines.partition("\n")[0])
+        schema = pa.schema({key: _FLAT_TYPES[type(value)] for key, value in first.items()})
+        if len(schema) * lines.count("\n") > limits.MOST_GRID_CELLS:
+            return None
+        data = lines.encode()
+        table = arrow_json.read_json(
+            pa.BufferReader(data),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        table.validate(full=True)
+    except (ValueError, LookupError, AttributeError):
+        return None
+    numbers = (column for column in table.columns if column.type == pa.float64())
+    rounded = any((abs(to_numpy(column, np.float64)) >= 2**53).any() for column in numbers)
+    return None if rounded or len(table) != lines.count("\n") + 1 else table
 
 
 def _open(record: Record) -> list[Record]:
@@ -46,54 +76,41 @@ def _open(record: Record) -> list[Record]:
 
 
 class _Scanner:
-    """Reads objects one after another, so that a long list never has to fit in memory."""
+    """Each method takes the text so far, and gives a batch and the text that is left."""
 
     def __init__(self, file: str) -> None:
-        self.file, self.line, self.depth = file, 1, 0
+        self.file, self.line, self.count, self.depth = file, 1, 0, 0
 
-    def scan(self, blocks: Iterator[bytes]) -> Iterator[tuple[list[Record], Any]]:
-        """Runs of records, with the line on which each starts."""
-        rest, retry_at = "", 0
-        for block in chain(codecs.iterdecode(blocks, "utf-8"), [""]):
-            rest += block
-            limits.check(len(rest), limits.LARGEST_RECORD, "bytes in one JSON object", self.file)
-            if block and len(rest) < retry_at:
-                continue
-            try:
-                records, lines, rest = self._whole_lines(rest) or self._objects(rest, not block)
-            except RecursionError:
-                raise limits.too_deep(self.file) from None
-            retry_at = 2 * len(rest)
-            if records:
-                yield records, lines
-        if self.depth:
-            raise FlowbandError(f"{self.file}: a JSON list is not closed. Is the file cut short?")
-
-    def _whole_lines(self, text: str) -> tuple[list[Record], Any, str] | None:
-        """The usual case, in one call: exactly one object on each line."""
-        whole, _, rest = text.rpartition("\n")
-        try:
-            records = json.loads("[" + whole.replace("\n", ",") + "]")
-        except ValueError:
+    def flat_lines(self, text: str) -> tuple[Batch, str] | None:
+        lines, _, rest = text.rpartition("\n")
+        if (table := _flat_table(lines)) is None:
             return None
-        if len(records) != whole.count("\n") + 1 or set(map(type, records)) != {dict}:
-            return None
-        self.line += len(records)
-        return records, range(self.line - len(records), self.line), rest
+        origin = Origin(self.file, "line", range(self.line, self.line + len(table)))
+        self.line, self.count = self.line + len(table), self.count + len(table)
+        return Batch(origin, dict(zip(table.column_names, table.columns, strict=True))), rest
 
-    def _objects(self, text: str, last: bool) -> tuple[list[Record], Any, str]:
-        records, lines, at = [], [], 0
-        while True:
-            gap = _BETWEEN.match(text, at)[0]  # type: ignore[index]
-            self.line, at = self.line + gap.count("\n"), at + len(gap)
-            self.depth += gap.count("[") - gap.count("]")
-            if self.depth > limits.DEEPEST_NESTING:
-                raise limits.too_deep(self.file)
-            if at == len(text) or not (found := self._object(text, at, last)):
-                return records, np.array(lines), text[at:]
-            records.append(found[0])
+    def objects(self, text: str, last: bool) -> tuple[Batch, str]:
+        records: list[Record] = []
+        lines, at = [], 0
+        while (at := self._skip(text, at)) < len(text) and (found := self._object(text, at, last)):
+            records += _open(found[0])
             lines.append(self.line)
             self.line, at = self.line + text.count("\n", at, found[1]), found[1]
+        origin = Origin(self.file, "line", np.array(lines))
+        if len(set(lines)) != len(records):
+            origin = Origin(self.file, "record", np.arange(len(records)) + self.count + 1)
+        self.count += len(records)
+        return Batch(origin, fields(records, self.file)), text[at:]
+
+    def _skip(self, text: str, at: int) -> int:
+        """Pass over what lies between two objects."""
+        if not (gap := _BETWEEN.match(text, at)):
+            return at
+        self.line += gap[0].count("\n")
+        self.depth += gap[0].count("[") - gap[0].count("]")
+        if self.depth > limits.DEEPEST_NESTING:
+            raise limits.too_deep(self.file)
+        return gap.end()
 
     def _object(self, text: str, at: int, last: bool) -> tuple[Record, int] | None:
         """The object at `at` and its end, or None if it runs on into the next block."""
