@@ -7,12 +7,16 @@ from flowband.core.lazy import lazy_names
 if TYPE_CHECKING:
     from flowband.fitting.causal.fit import CausalFit as CausalFit
     from flowband.fitting.causal.fit import fit_causal as fit_causal
+    from flowband.fitting.skill.evaluation import SkillEvaluation as SkillEvaluation
+    from flowband.fitting.skill.evaluation import evaluate_skill as evaluate_skill
     from flowband.fitting.skill.fit import SkillFit as SkillFit
     from flowband.fitting.skill.fit import fit_skill as fit_skill
 
 _HOMES = {
     "CausalFit": "causal.fit",
     "fit_causal": "causal.fit",
+    "SkillEvaluation": "skill.evaluation",
+    "evaluate_skill": "skill.evaluation",
     "SkillFit": "skill.fit",
     "fit_skill": "skill.fit",
 }

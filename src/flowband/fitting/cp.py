@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.core.progress import Progress, silent
 from flowband.fitting.cp_cells import average_cells, item_rows, steps_of_play
 from flowband.fitting.skill.plays import Plays
 from flowband.tailoring.cp import MARGIN, MOST_WEIGHT, CpEngine, CpFactors
-from flowband.tailoring.engine import Array
 from flowband.tensor import CP, fit_cp
 
 STEPS = 12

@@ -12,12 +12,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.core.belief import absorb, project, span, weigh
 from flowband.core.kernels import Floats, kernel
 from flowband.core.outcomes import Z90, real_evidence
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.catalogue import Catalogue, Entry
-from flowband.tailoring.engine import Ahead, Array, Forecast, Survey, finite
+from flowband.tailoring.engine import Ahead, Forecast, Survey, finite
 from flowband.tailoring.scale import Scale, restore_forecast, standardise
 
 MARGIN = 0.02

@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowband.core.arrays import Array, Indices
 from flowband.tailoring.catalogue import Catalogue, Entry
 from flowband.tailoring.scale import Scale
 
-Array = NDArray[np.float64]
 Counts = Any
 """A number, or an array that broadcasts with its fellows."""
 
@@ -36,7 +35,7 @@ class Ahead(NamedTuple):
 
 NOW = Ahead()
 
-Survey = Callable[[NDArray[np.intp], Ahead], tuple[Array, Array, Array, Array]]
+Survey = Callable[[Indices, Ahead], tuple[Array, Array, Array, Array]]
 """The fields of a `Forecast`, for places in a pool."""
 
 

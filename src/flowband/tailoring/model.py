@@ -9,6 +9,7 @@ from flowband.core import documents
 from flowband.core.errors import FlowbandError, unknown_name
 from flowband.core.files import PathLike, read_text, write_text
 from flowband.core.values import as_number
+from flowband.tailoring.background import Background
 from flowband.tailoring.catalogue import Catalogue
 from flowband.tailoring.engine import Engine, finite
 from flowband.tailoring.outlook import Pool, pool_entries
@@ -26,8 +27,9 @@ ENGINES = {
 class SkillModel:
     """Shared by all players, and never changed by them. Make one with `fit_skill`, or `load` it."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, background: Background | None = None) -> None:
         self.engine = engine
+        self.background = background
         self.method = engine.method
         self.scale = engine.scale
         self.challenges = tuple(engine.catalogue.entries)
@@ -74,6 +76,7 @@ class SkillModel:
             "scale": self.scale._asdict(),
             "catalogue": self.engine.catalogue.to_dict(),
             "engine": self.engine.to_dict(),
+            "background": self.background and self.background.to_dict(),
         }
 
     def save(self, path: PathLike) -> None:
@@ -89,5 +92,10 @@ class SkillModel:
             fields = [body["scale"][field] for field in Scale._fields]
             scale = Scale._make([*map(bool, fields[:3]), *finite(fields[3:])])
             catalogue = Catalogue.from_dict(body["catalogue"])
-            engine = getattr(import_module(module), name)
-            return cls(engine.from_dict(body["engine"], catalogue, scale))
+            if not (catalogue.entries and scale.unit and scale.lowest <= scale.highest):
+                raise ValueError("it has no challenges, or no scale")
+            engine = getattr(import_module(module), name).from_dict(
+                body["engine"], catalogue, scale
+            )
+            stored = body["background"]
+            return cls(engine, stored and Background.from_dict(stored, catalogue, scale))

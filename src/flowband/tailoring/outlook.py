@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Array
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.tailoring.catalogue import UNSEEN, Catalogue, Entry
-from flowband.tailoring.engine import Ahead, Array, Counts, Engine, Survey
+from flowband.tailoring.engine import Ahead, Counts, Engine, Survey
 
 
 class Pool(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 from flowband.core import documents
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError
-from flowband.core.values import Moment, as_id, as_number, as_seconds
+from flowband.core.values import Moment, as_id, as_number, as_seconds, as_whole
 from flowband.tailoring.catalogue import Entry, SkillNames
 from flowband.tailoring.engine import Ahead, Forecast
 from flowband.tailoring.outlook import Outlook, Pool
@@ -60,8 +60,7 @@ class Player:
         entry = self._engine.catalogue.entry(challenge, skill, features)
         if type(ahead) is int and ahead == 0:
             return self._engine.forecast(self._state, entry, self._pause(at))
-        if not 0 <= as_number(ahead, "ahead") <= FURTHEST_AHEAD:
-            raise FlowbandError(f"ahead must be from 0 to {FURTHEST_AHEAD:,} plays, not {ahead}.")
+        ahead = as_whole(ahead, "ahead", 0, FURTHEST_AHEAD)
         outlook = self._outlook(Pool.of(self._engine, [entry]), at)
         return Forecast(*map(float, outlook.forecasts(0, self._likely_plays(entry, ahead))))
 
@@ -150,9 +149,7 @@ class Player:
     @classmethod
     def resume(cls, model: "SkillModel", saved: str) -> "Player":
         """A saved player. Under another model the belief is rebuilt from the plays kept."""
-        if isinstance(saved, str | bytes) and len(saved) > documents.LARGEST_SAVE:
-            raise FlowbandError(f"saved player: over {documents.LARGEST_SAVE // 2**20} MB.")
-        with documents.unseal(saved, KIND, FORMAT, "saved player") as body:
+        with documents.unseal(saved, KIND, FORMAT, "saved player", documents.LARGEST_SAVE) as body:
             player = cls(model, min(max(as_number(body["standing"], "standing"), -9.0), 9.0))
             for stored in body["history"][-PLAYS_KEPT:]:
                 player._remember(player._recalled(*stored))
@@ -161,7 +158,7 @@ class Player:
             else:
                 for play in player._history:
                     model.engine.observe(player._state, *play[:-1])
-            player.observations = int(body["observations"])
+            player.observations = as_whole(body["observations"], "observations", 0, 2**53)
             if body["last_seen"] is not None:
                 player._last_seen = as_seconds(body["last_seen"])
             return player

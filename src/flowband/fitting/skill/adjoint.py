@@ -2,6 +2,7 @@
 numbers that pass through `judge`, so that how outcomes are weighed stays written once.
 """
 
+from flowband.core.arrays import Array
 from flowband.core.belief import absorb, project, span
 from flowband.fitting.compiled import inner
 from flowband.fitting.skill.tape import (
@@ -17,7 +18,6 @@ from flowband.fitting.skill.tape import (
     Tape,
     play_loss,
 )
-from flowband.tailoring.engine import Array
 from flowband.tailoring.filter.layout import (
     AGE,
     AXES,

@@ -7,8 +7,8 @@ differ, and training converges sooner too.
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.fitting.skill.objective import Objective
-from flowband.tailoring.engine import Array
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.layout import BIAS, TERMS, Dynamics
 
@@ -32,7 +32,10 @@ class Centring:
         self._centres[:, _SLOPES] = overall
         self._centres[self._challenges, _SLOPES] = own
         self._offsets = self._centres[self._challenges] - self._centres[0]
-        totals, weights = np.zeros((len(plays.catalogue.skills), len(_SLOPES))), np.zeros(len(plays.catalogue.skills))
+        totals, weights = (
+            np.zeros((len(plays.catalogue.skills), len(_SLOPES))),
+            np.zeros(len(plays.catalogue.skills)),
+        )
         for entry in plays.catalogue.entries.values():
             for skill in entry.skills:
                 totals[plays.catalogue.skills[skill]] += sums[entry.place]
@@ -72,7 +75,10 @@ def _term_sums(objective: Objective, horizons: Array) -> tuple[Array, Array]:
     players = plays.some_players(max(_ROWS_AT_ONCE, 200 * count), np.random.default_rng(0))
     for some in np.array_split(players, len(plays) // (4 * _ROWS_AT_ONCE) + 1):
         if len(some):
-            inputs, challenges = objective.inputs(table, dynamics, some), plays.challenges[plays.rows_of(some)]
+            inputs, challenges = (
+                objective.inputs(table, dynamics, some),
+                plays.challenges[plays.rows_of(some)],
+            )
             counts += np.bincount(challenges, minlength=count)
             for k, column in enumerate(_INPUTS):
                 sums[:, k] += np.bincount(challenges, inputs[:, column], count)

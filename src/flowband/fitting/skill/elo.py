@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.fitting.compiled import compiled
 from flowband.fitting.skill.losses import challenge_means, log_odds, row_losses
 from flowband.fitting.skill.plays import Codes, Plays, SkillSets
 from flowband.tailoring.elo import EloEngine, EloRates, elo_learn, elo_rating
-from flowband.tailoring.engine import Array
 from flowband.tailoring.scale import Scale, respond
 
 _ROWS_FOR_TUNING = 30_000

@@ -1,70 +1,107 @@
 """Fits the default model: the filter first, and then the correction on top of it."""
 
+from typing import Any
+
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.core.progress import Progress
-from flowband.fitting.skill.network import Examples, fit_network
+from flowband.fitting.skill.network import GROUPS, Examples, fit_network
 from flowband.fitting.skill.objective import Objective
-from flowband.fitting.skill.plays import Plays
-from flowband.fitting.skill.priors import X, loading_columns
+from flowband.fitting.skill.plays import Codes, Plays
+from flowband.fitting.skill.priors import loading_columns
 from flowband.fitting.skill.training import Trained, train
 from flowband.tailoring.broadcast import broadcast
-from flowband.tailoring.engine import Array
 from flowband.tailoring.filter import layout
+from flowband.tailoring.filter.correction import Network
 from flowband.tailoring.filter.engine import FilterEngine
 from flowband.tailoring.filter.layout import BIAS, PREDICTOR, Dynamics
 from flowband.tailoring.filter.parameters import FURTHEST_FEATURE, Parameters
 from flowband.tailoring.scale import respond
 
+RANK = 6
+"""Shared axes. Those that a log cannot support end with loadings of nothing."""
+_ROWS_FOR_CORRECTION = 500_000
+_WELL_PLAYED = 1000
+"""With this many rows for each challenge, no one player sways its profile."""
+_FOLDS = 10
+
 
 def fit_filter(plays: Plays, seed: int, progress: Progress) -> FilterEngine:
-    rng = np.random.default_rng(seed)
-    weights = feature_weights(plays)
-    objective = Objective(plays, standard_features(plays, weights), X.get("rank", 6))
-    trained = train(objective, rng, progress)
-    examples, held_out, scatter = _examples(objective, trained, rng)
-    network = fit_network(plays.scale, examples, held_out, rng, progress)
-    own = slice(1, objective.rows.first_skill)
-    doubts = np.sqrt(np.append(trained.variances[own, BIAS], trained.prior_variances[1, BIAS]))
-    rank, rates, horizons = trained.dynamics
-    ability = np.zeros(rank); ability[0] = 1
+    rng, weights = np.random.default_rng(seed), feature_weights(plays)
+    typical = np.array([*plays.catalogue.features.values()])
+    features = np.clip((plays.features - typical) * weights, -FURTHEST_FEATURE, FURTHEST_FEATURE)
+    with Objective(plays, features, RANK) as objective:
+        trained = train(objective, rng, progress)
+        examples = _examples(objective, trained, plays.some_players(_ROWS_FOR_CORRECTION, rng))
+    network = fit_network(plays.scale, examples, rng, progress)
+    own = trained.variances[1 : objective.rows.first_skill, BIAS]
+    # An unseen challenge may lie anywhere in the prior, whenever in a game it is met.
+    spread = trained.table[1 : objective.rows.first_skill, BIAS].var() + own.mean()
     parameters = Parameters(
-        trained.table.ravel().tolist(),
-        Dynamics(rank, rates.tolist(), horizons.tolist()),
-        network,
-        doubts.tolist(),
-        weights.tolist(),
-        ability.tolist(),
-        scatter,
+        table=_rounded(trained.table),
+        dynamics=Dynamics(RANK, *map(_rounded, trained.dynamics[1:])),
+        network=Network._make([*map(_rounded, network[:-1]), network.offset]),
+        doubts=_rounded(np.sqrt(np.append(own, max(spread, trained.prior_variances[1, BIAS])))),
+        feature_weights=weights.tolist(),
+        ability=_rounded(_ability(trained)),
+        scatter=_scatter(plays, examples),
     )
     return FilterEngine(plays.catalogue, plays.scale, parameters)
 
 
 def feature_weights(plays: Plays) -> Array:
-    return 1 / plays.features.std(axis=0)
+    """One over each feature's spread; 0 for one that is constant, or that earlier ones repeat."""
+    weights, kept = np.zeros(plays.features.shape[1]), np.zeros((len(plays), 0))
+    for column, values in enumerate(plays.features.T):
+        if values.min() < values.max():
+            standard = (values - values.mean()) / values.std()
+            rest = standard - kept @ (standard @ kept) / len(plays)
+            if rest.std() > 1e-6:
+                weights[column] = 1 / values.std()
+                kept = np.column_stack([kept, rest / rest.std()])
+    return weights
 
 
-def standard_features(plays: Plays, weights: Array) -> Array:
-    typical = np.array([*plays.catalogue.features.values()])
-    return np.clip((plays.features - typical) * weights, -FURTHEST_FEATURE, FURTHEST_FEATURE)
-
-
-def _examples(objective, trained, rng):
-    plays = objective.plays
-    players = plays.some_players(X.get("nrows", 500_000), rng)
+def _examples(objective: Objective, trained: Trained, players: Codes) -> Examples:
+    """The correction's inputs, as they would be for players whom the fit had not seen."""
+    plays, dynamics = objective.plays, trained.dynamics
+    if len(plays) >= _WELL_PLAYED * len(plays.catalogue.entries):
+        inputs = objective.inputs(trained.table, dynamics, players)
+    else:
+        folds = np.array_split(players, min(_FOLDS, len(players)))
+        parts = [objective.inputs(_without(objective, trained, f), dynamics, f) for f in folds]
+        inputs = np.concatenate(parts)
     rows = plays.rows_of(players)
-    parts = []
-    for fold in np.array_split(players, min(X.get("folds", 10), len(players))):
-        table = trained.table
-        if len(plays) < 1000 * len(plays.catalogue.entries):
-            by = trained.centring.gradient(objective.gradient(table, trained.dynamics, fold)[1].table)
-            move = by * trained.variances * X.get("loo", 1.0)
-            move[0] = 0
-            move[objective.rows.first_skill:] = 0
-            table = table + trained.centring.table(move)
-        parts.append(objective.inputs(table, trained.dynamics, fold))
-    inputs = np.concatenate(parts)
-    attempts = plays.attempts[rows]
-    held_out = int(np.diff(plays.starts)[players[: int(len(players) * X.get("ho", 0.15))]].sum())
-    examples = Examples(inputs, plays.standard[rows].astype(np.float32), (attempts / attempts.mean()).astype(np.float32))
-    return examples, held_out, 1.0
+    groups = np.repeat(np.arange(len(players)) % GROUPS, np.diff(plays.starts)[players])
+    weights = plays.attempts[rows] / plays.attempts[rows].mean()
+    outcomes = plays.standard[rows].astype(np.float32)
+    return Examples(inputs, outcomes, weights.astype(np.float32), groups.astype(np.int8))
+
+
+def _without(objective: Objective, trained: Trained, players: Codes) -> Array:
+    """The table after one Newton step that takes these players out of each challenge's row."""
+    _, gradient = objective.gradient(trained.table, trained.dynamics, players)
+    move = np.clip(trained.centring.gradient(gradient.table) * trained.variances, -2, 2)
+    move[0] = move[objective.rows.first_skill :] = 0
+    return trained.table + trained.centring.table(move)
+
+
+def _ability(trained: Trained) -> Array:
+    """The shared axes, as far as they last and as a typical challenge loads on them."""
+    rates = np.reshape(trained.dynamics.rates, (-1, layout.DYNAMICS))[-RANK:]  # type: ignore[call-overload]
+    loadings = trained.table[0, loading_columns(RANK)[-RANK:]]
+    direction = loadings * np.exp(-20 * rates[:, layout.PER_PLAY])
+    return np.asarray(direction / max(np.linalg.norm(direction), 1e-12))
+
+
+def _scatter(plays: Plays, examples: Examples) -> float:
+    if plays.scale.binary or not plays.scale.bounded:
+        return 1.0
+    expected = broadcast(respond)(plays.scale, examples.inputs[:, PREDICTOR].astype(float))
+    return float(np.mean((examples.outcomes - expected) ** 2) / np.mean(expected * (1 - expected)))
+
+
+def _rounded(values: Any) -> list[float]:
+    """Six decimal places lose nothing, and keep the model's file short."""
+    return list(np.round(np.ravel(values).astype(float), 6).tolist())

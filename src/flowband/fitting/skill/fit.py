@@ -4,18 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
 
-from flowband.core.errors import unknown_name
+from flowband.core.errors import FlowbandError, unknown_name
 from flowband.core.progress import Progress, silent
+from flowband.core.values import as_seed
 from flowband.fitting.skill.elo import fit_elo
-from flowband.fitting.skill.filter import fit_filter
-from flowband.fitting.skill.plays import read_plays
+from flowband.fitting.skill.filter import feature_weights, fit_filter
+from flowband.fitting.skill.losses import challenge_means
+from flowband.fitting.skill.plays import Plays, read_plays
+from flowband.fitting.skill.portrait import Portrait, portray
 from flowband.logs import LogSource, ReadOptions
+from flowband.tailoring.background import Background
+from flowband.tailoring.engine import Engine
 from flowband.tailoring.model import ENGINES, SkillModel
+
+_FEW_PLAYERS = 20
 
 
 @dataclass(frozen=True)
 class SkillFit:
     model: SkillModel = field(repr=False)
+    method: str
+    kind: str
+    rows: int
+    players: int
+    portrait: Portrait
     notes: list[str]
 
 
@@ -27,12 +39,51 @@ def fit_skill(
     attempts: str | None = None,
     kind: str | None = None,
     lower_is_better: bool = False,
+    rank: int | None = None,
     seed: int = 0,
     progress: Progress = silent,
     **reading: Unpack[ReadOptions],
 ) -> SkillFit:
-    """Fit a skill model to a log of `player`, `challenge`, `outcome` and perhaps `skill`."""
+    """Fit a skill model to a log with `player`, `challenge`, `outcome` and perhaps `skill`.
+
+    `method` is "filter", "cp" (the paper's model, of this `rank`) or "elo". `features` names columns
+    that hold a challenge's parameters. With `attempts`, a column, `outcome` counts wins among them.
+    `kind` is "binary", "graded" or "continuous"; by default the outcomes decide.
+    """
     if method not in ENGINES:
         raise unknown_name("method", method, ENGINES)
+    if rank is not None and method != "cp":
+        raise FlowbandError("rank is for the cp method. The others pick their own capacity.")
+    if features and method != "filter":
+        raise FlowbandError(f"The {method} method cannot use features. Use the default method.")
+    seed = as_seed(seed)
     plays = read_plays(log, features, attempts, kind, lower_is_better, **reading)
-    return SkillFit(SkillModel(fit_elo(plays, seed) if method == "elo" else fit_filter(plays, seed, progress)), plays.notes)
+    elo = fit_elo(plays, seed)
+    engine: Engine = elo
+    if method == "filter":
+        engine = fit_filter(plays, seed, progress)
+    elif method == "cp":
+        from flowband.fitting.cp import fit_cp_engine
+
+        engine = fit_cp_engine(plays, rank, seed, progress)
+    means, tries = challenge_means(plays, plays.outcomes), plays.by_challenge(plays.attempts)
+    model = SkillModel(engine, Background(means.tolist(), tries.tolist(), elo, attempts))
+    sizes = (len(plays), plays.players)
+    notes = plays.notes + _cautions(plays)
+    return SkillFit(model, method, plays.scale.kind, *sizes, portray(model, plays), notes)
+
+
+def _cautions(plays: Plays) -> list[str]:
+    weights = zip(plays.catalogue.features, feature_weights(plays), strict=True)
+    notes = [
+        f"Dropped the feature {name!r}: it is constant, or repeats those before it."
+        for name, weight in weights
+        if not weight
+    ]
+    if plays.scale.lowest == plays.scale.highest:
+        notes.append(
+            f"Every outcome is {plays.scale.lowest:g}, so that is all the model forecasts."
+        )
+    elif plays.players < _FEW_PLAYERS:
+        notes.append(f"With under {_FEW_PLAYERS} players, how players differ is largely assumed.")
+    return notes

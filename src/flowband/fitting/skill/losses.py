@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.fitting.skill.plays import Plays
-from flowband.tailoring.engine import Array
 
 _SUREST = 1e-7
 _PRIOR_PLAYS = 2.0

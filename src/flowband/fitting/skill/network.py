@@ -1,73 +1,140 @@
-"""Trains the correction, and keeps it only as far as held-out players bear it out."""
+"""Trains the correction, and keeps it only as far as held-out players bear it out.
 
-from typing import NamedTuple
+It is the mean of a few small networks. Each is kept from a different group of players, on whom it
+is judged; so all rows teach, and half of them also judge.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flowband.core.progress import Progress
-from flowband.fitting.skill.priors import X
+from flowband.fitting.skill.losses import row_losses
 from flowband.tailoring.filter.correction import NO_NETWORK, Network
 from flowband.tailoring.filter.layout import INPUTS, PREDICTOR
 from flowband.tailoring.scale import Scale
 
 Singles = NDArray[np.float32]
 
+GROUPS = 6
+_MEMBERS = 3
+_UNITS = 24
+_BATCH = 384
+_EPOCHS = 30
+_MOST_STEPS = 2500
+_PACE = 0.01
+_PRIOR_PRECISION = 15.0
+_FEWEST_ROWS = 2000
+_ROWS_JUDGED = 100_000
+_EVIDENCE = 2.0
+"""The standard errors by which the held-out loss must fall."""
+
 
 class Examples(NamedTuple):
-    """Rows of inputs, with the standard outcome and the attempts of each."""
+    """For each row: the inputs, the standard outcome, its weight, and its player's group."""
 
     inputs: Singles
     outcomes: Singles
     weights: Singles
+    groups: NDArray[np.int8]
+
+
+class _Weights(NamedTuple):
+    inner: Singles
+    outer: Singles
+    """A column for each member, which is zero outside its own hidden units."""
 
 
 def fit_network(
-    scale: Scale, examples: Examples, held_out: int, rng: np.random.Generator, progress: Progress
+    scale: Scale, examples: Examples, rng: np.random.Generator, progress: Progress
 ) -> Network:
-    """The first `held_out` examples belong to players of their own, and only judge."""
-    inputs = examples.inputs
+    """The correction that these examples support, which may be none."""
+    inputs, base = examples.inputs, examples.inputs[:, PREDICTOR].copy()
+    offset = 0.0
+    if scale.logarithmic:  # Outcomes are seldom quite log-normal, so their mean needs mending.
+        offset = float(np.log(np.exp(scale.unit * (examples.outcomes - base)).mean()) / scale.unit)
+    plain = NO_NETWORK._replace(offset=offset)
+    if len(base) < _FEWEST_ROWS or not (examples.groups >= _MEMBERS).any():
+        return plain
+
     some = inputs[:: len(inputs) // 20_000 + 1]
-    lows, highs, centre, spread = some.min(0), some.max(0), some.mean(0), some.std(0)
-    used = np.flatnonzero(spread > 1e-4)
-    spread = np.maximum(spread, X.get("minsd", 0.2))
-    x = np.ones((len(inputs), len(used) + 1), np.float32)
-    x[:, :-1] = (inputs[:, used] - centre[used]) / spread[used]
-    base, y, w = inputs[:, PREDICTOR].copy(), examples.outcomes, examples.weights
-    units, batch = X.get("units", 32), X.get("nb", 512)
-    size = x.shape[1] * units
-    theta = np.zeros(size + units, np.float32)
-    inner, outer = theta[:size].reshape(-1, units), theta[size:]
-    inner[:] = rng.normal(0, X.get("ni", 0.7) / np.sqrt(x.shape[1]), inner.shape)
-    g = np.zeros_like(theta); m = g.copy(); v = g.copy()
-    n = len(x) - held_out
-    steps = int(np.clip(X.get("nep", 12) * n / batch, 150, X.get("ns", 2500)))
-    decay = X.get("wd", 30.0) / n
-    for step in range(steps):
-        rows = rng.integers(held_out, len(x), batch)
-        xb = x.take(rows, axis=0)
-        hidden = np.maximum(xb @ inner, 0)
-        error = (_expected(scale, base[rows] + hidden @ outer) - y[rows]) * w[rows] / batch
-        g[size:] = error @ hidden
-        g[:size] = ((xb.T @ ((hidden > 0) * error[:, None])) * outer).ravel()
-        g += decay * theta * (step > 30)
-        m += 0.1 * (g - m)
-        v += max(0.01, 1 / (step + 1)) * (g * g - v)
-        theta -= X.get("nlr", 0.01) * min(1, 1.5 * (1 - step / steps)) * m / (np.sqrt(v) + 1e-8)
-    shift = np.maximum(x[:held_out] @ inner, 0) @ outer
-    b, yy, ww = base[:held_out], y[:held_out], w[:held_out]
-    from flowband.fitting.skill.losses import row_losses
-    trusts = np.linspace(0, 1, 6)
-    ls = [row_losses(_expected(scale, b + t * shift).astype(float), yy, scale.bounded) @ ww for t in trusts]
-    trust = trusts[np.argmin(ls)] if held_out else 1
-    if X.get("v"): print("trust", trust, end=" ")
-    weights = np.zeros((units, INPUTS))
-    weights[:, used] = inner[:-1].T / spread[used]
-    biases = inner[-1] - weights @ centre
-    return Network(lows.tolist(), highs.tolist(), weights.ravel().tolist(), biases.tolist(), (outer * trust).tolist(), 0.0)
+    lows, highs, centre = some.min(axis=0), some.max(axis=0), some.mean(axis=0)
+    varies = np.flatnonzero(highs - lows > 1e-4)
+    spread = np.maximum(some.std(axis=0), 0.2)[varies]
+    standard = np.ones((len(inputs), len(varies) + 1), np.float32)
+    for first in range(0, len(inputs), 4096):
+        rows = slice(first, first + 4096)
+        standard[rows, :-1] = (inputs[rows].take(varies, axis=1) - centre[varies]) / spread
+    examples, base = examples._replace(inputs=standard), base + offset
+
+    weights = _train(scale, examples, base, rng, progress)
+    trust = _trust(scale, examples, base, weights)
+    if not trust:
+        return plain
+    inner = np.zeros((_MEMBERS * _UNITS, INPUTS))
+    inner[:, varies] = weights.inner[:-1].T / spread
+    biases, outer = weights.inner[-1] - inner @ centre, trust * weights.outer.mean(axis=1)
+    tables: list[Any] = [each.ravel().tolist() for each in (lows, highs, inner, biases, outer)]
+    return Network._make([*tables, offset])
 
 
-def _expected(scale: Scale, predictor: Singles) -> Singles:
-    if scale.bounded:
-        return 0.5 + 0.5 * np.tanh(0.5 * predictor)
-    return predictor
+def _train(
+    scale: Scale, examples: Examples, base: Singles, rng: np.random.Generator, progress: Progress
+) -> _Weights:
+    """Adam, with a normal prior on every weight."""
+    count, width = examples.inputs.shape
+    owns = np.repeat(np.eye(_MEMBERS, dtype=np.float32), _UNITS, axis=0)
+    teaches = (1 - np.eye(GROUPS, _MEMBERS, dtype=np.float32)) / _BATCH
+    values = np.zeros((width + 1, len(owns)), np.float32)
+    inner, outer = values[:-1], values[-1]
+    inner[:] = rng.normal(0, 0.7 / np.sqrt(width), inner.shape)
+    gradient, direction, square = (np.zeros_like(values) for _ in range(3))
+    zeros = np.zeros((_BATCH, len(owns)), np.float32)
+    steps = min(_EPOCHS * count // _BATCH, _MOST_STEPS)
+    for step, rows in enumerate(rng.integers(0, count, (steps, _BATCH))):
+        inputs, heads = examples.inputs.take(rows, axis=0), owns * outer[:, None]
+        hidden = np.maximum(inputs @ inner, zeros)
+        errors = _slope(scale, hidden @ heads + base[rows, None], examples.outcomes[rows, None])
+        errors *= teaches[examples.groups[rows]] * examples.weights[rows, None]
+        gradient[-1] = ((hidden.T @ errors) * owns).sum(axis=1)
+        gradient[:-1] = inputs.T @ ((errors @ heads.T) * (hidden > zeros))
+        if step > 30:  # Any sooner, the prior would flatten units that have had no say yet.
+            gradient += _PRIOR_PRECISION / count * values
+        direction += 0.1 * (gradient - direction)
+        square += max(0.01, 1 / (step + 1)) * (gradient * gradient - square)
+        values -= _PACE * min(1, 1.5 * (1 - step / steps)) * direction / (np.sqrt(square) + 1e-8)
+        if step % 100 == 0:
+            progress("Training the correction", step, steps)
+            values[np.abs(values) < 1e-9] = 0  # Subnormal numbers are very slow.
+    return _Weights(inner, owns * outer[:, None])
+
+
+def _trust(scale: Scale, examples: Examples, base: Singles, weights: _Weights) -> float:
+    """The share of the correction that does best on held-out players; 0 unless it clearly helps."""
+    rows = np.flatnonzero(examples.groups < _MEMBERS)[:_ROWS_JUDGED]
+    outputs = np.maximum(examples.inputs[rows] @ weights.inner, 0) @ weights.outer
+    shifts = outputs[np.arange(len(rows)), examples.groups[rows]].astype(float)
+    shares = np.linspace(0, 1, 6)[:, None]
+    losses = _losses(scale, base[rows] + shares * shifts, examples.outcomes[rows])
+    gains = (losses[0] - losses) * examples.weights[rows]
+    best = int(gains.sum(axis=1).argmax())
+    if gains[best].sum() <= _EVIDENCE * np.sqrt(gains[best] @ gains[best]):
+        return 0.0
+    # The members' mean is less noisy than the one member that was judged.
+    return min(1.25 * float(shares[best, 0]), 1.0)
+
+
+def _slope(scale: Scale, predictors: Any, outcomes: Singles) -> Any:
+    """The derivative of `_losses`. Each is least at the expected outcome in the game's units."""
+    if scale.logarithmic:
+        return (1 - np.exp(scale.unit * (outcomes - predictors))) / scale.unit
+    return (0.5 + 0.5 * np.tanh(0.5 * predictors) if scale.bounded else predictors) - outcomes
+
+
+def _losses(scale: Scale, predictors: Any, outcomes: Singles) -> Any:
+    if scale.logarithmic:
+        ratios = scale.unit * (outcomes - predictors)
+        return np.exp(ratios) - ratios
+    expected = 0.5 + 0.5 * np.tanh(0.5 * predictors) if scale.bounded else predictors
+    return row_losses(expected, outcomes.astype(float), scale.bounded)

@@ -1,17 +1,22 @@
 """The filter's one-step-ahead loss on a log, as a function of its table and rates."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Array
 from flowband.core.belief import span
 from flowband.fitting.skill.passes import run_pass
 from flowband.fitting.skill.plays import Codes, Plays
 from flowband.fitting.skill.tape import NOTES, Gradient, Rows, Scratch, Tape
-from flowband.tailoring.engine import Array
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.layout import Dynamics
 
 _STRETCH = 512
+_WORTH_SHARING = 500
+_NO_RECORD = np.zeros((0, 0), np.float32)
+_NO_GRADIENT = Gradient(np.zeros(0), np.zeros(0))
 
 
 class Objective:
@@ -39,31 +44,30 @@ class Objective:
             first_skill,
             first_feature,
         )
-        blocks = 2 + max(map(len, plays.skill_names))
-        self._tape = Tape(
-            profiles=np.zeros((_STRETCH, self.shape[1])),
-            slots=np.zeros((_STRETCH, blocks), np.int64),
-            sources=np.zeros((_STRETCH, blocks + count), np.int64),
-            weights=np.ones((_STRETCH, blocks + count)),
-            work=np.zeros((_STRETCH, layout.work_at(blocks, rank))),
-            beliefs=np.zeros((_STRETCH, blocks * span(rank))),
-            notes=np.zeros((_STRETCH, NOTES)),
-        )
-        state = layout.block_length(rank) + first_feature * layout.block_length(layout.LOCAL_AXES)
-        lengths = (state, state, rank, rank, blocks * rank, self.shape[1])
-        self._scratch = Scratch(*map(np.zeros, lengths))
+        self._benches = [self._bench() for _ in range(2)]
+        self._lengths = np.diff(plays.starts)
+        self._helper = ThreadPoolExecutor(1)
+
+    def __enter__(self) -> "Objective":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._helper.shutdown()
 
     def gradient(self, table: Array, dynamics: Dynamics, players: Codes) -> tuple[float, Gradient]:
         """These players' loss, and its derivatives by the table and the rates."""
-        flat = Gradient(np.zeros(table.size), np.zeros(len(dynamics.rates)))
-        loss = self._run(table, dynamics, players, flat, np.zeros((0, 0), np.float32))
-        return loss, Gradient(flat.table.reshape(table.shape), flat.rates)
+        one, other = (
+            Gradient(np.zeros(table.size), np.zeros(len(dynamics.rates))) for _ in range(2)
+        )
+        loss = self._run(table, dynamics, players, (one, other), _NO_RECORD)
+        return loss, Gradient(
+            (one.table + other.table).reshape(self.shape), one.rates + other.rates
+        )
 
     def inputs(self, table: Array, dynamics: Dynamics, players: Codes) -> NDArray[np.float32]:
         """The correction's inputs for each of these players' rows."""
-        count = int((self.plays.starts[players + 1] - self.plays.starts[players]).sum())
-        record = np.empty((count, layout.INPUTS), np.float32)
-        self._run(table, dynamics, players, Gradient(np.zeros(0), np.zeros(0)), record)
+        record = np.empty((int(self._lengths[players].sum()), layout.INPUTS), np.float32)
+        self._run(table, dynamics, players, (_NO_GRADIENT, _NO_GRADIENT), record)
         return record
 
     def _run(
@@ -71,8 +75,33 @@ class Objective:
         table: Array,
         dynamics: Dynamics,
         players: Codes,
-        gradient: Gradient,
+        gradients: tuple[Gradient, Gradient],
         record: NDArray[np.float32],
     ) -> float:
-        model = (self.plays.scale, dynamics, table.ravel())
-        return run_pass(*model, self.rows, players, self._tape, self._scratch, gradient, record)
+        """Two threads take half the rows each. The split is the same on every machine."""
+        ends = self._lengths[players].cumsum()
+        cut = int(np.abs(ends - ends[-1] / 2).argmin()) + 1
+        model, row = (self.plays.scale, dynamics, table.ravel(), self.rows), ends[cut - 1]
+        first = (*model, players[:cut], *self._benches[0], gradients[0], record[:row])
+        second = (*model, players[cut:], *self._benches[1], gradients[1], record[row:])
+        if ends[-1] < _WORTH_SHARING:
+            return run_pass(*first) + run_pass(*second)
+        helped = self._helper.submit(run_pass, *second)
+        return run_pass(*first) + helped.result()
+
+    def _bench(self) -> tuple[Tape, Scratch]:
+        rank, length = self.rank, self.shape[1]
+        blocks = 2 + max(map(len, self.plays.skill_names))
+        sources = blocks + self.rows.feature_count
+        tape = Tape(
+            profiles=np.zeros((_STRETCH, length)),
+            slots=np.zeros((_STRETCH, blocks), np.int64),
+            sources=np.zeros((_STRETCH, sources), np.int64),
+            weights=np.ones((_STRETCH, sources)),
+            work=np.zeros((_STRETCH, layout.work_at(blocks, rank))),
+            beliefs=np.zeros((_STRETCH, blocks * span(rank))),
+            notes=np.zeros((_STRETCH, NOTES)),
+        )
+        local = layout.block_length(layout.LOCAL_AXES)
+        state = layout.block_length(rank) + self.rows.first_feature * local
+        return tape, Scratch(*map(np.zeros, (state, state, rank, rank, blocks * rank, length)))

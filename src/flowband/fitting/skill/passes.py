@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Array
 from flowband.fitting.compiled import compiled
 from flowband.fitting.skill.adjoint import back
 from flowband.fitting.skill.plays import Codes
@@ -16,7 +17,6 @@ from flowband.fitting.skill.tape import (
     forwards,
     wipe,
 )
-from flowband.tailoring.engine import Array
 from flowband.tailoring.filter.layout import (
     INPUTS,
     Dynamics,

@@ -8,13 +8,13 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Array
 from flowband.core.errors import FlowbandError
 from flowband.core.values import LARGEST_NUMBER, LONGEST_ID
 from flowband.fitting.skill.scales import choose_scale
 from flowband.logs import Log, LogSource, ReadOptions, read_log
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.catalogue import Catalogue, Entry, split_skills
-from flowband.tailoring.engine import Array
 from flowband.tailoring.scale import MOST_ATTEMPTS, Scale, standardise
 
 Codes = NDArray[np.int64]

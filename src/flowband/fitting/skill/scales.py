@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.core.errors import FlowbandError, unknown_name
-from flowband.tailoring.engine import Array
 from flowband.tailoring.scale import Scale
 
 KINDS = ("binary", "graded", "continuous")

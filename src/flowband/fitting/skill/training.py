@@ -11,12 +11,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.core.progress import Progress
 from flowband.fitting.skill.centring import Centring
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Codes
-from flowband.fitting.skill.priors import Prior, rates_prior, table_prior, X
-from flowband.tailoring.engine import Array
+from flowband.fitting.skill.priors import Prior, X, rates_prior, table_prior
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.layout import Dynamics
 
@@ -83,21 +83,25 @@ def train(objective: Objective, rng: np.random.Generator, progress: Progress) ->
         _, gradient = objective.gradient(centring.table(table.values), dynamics, batches.pop())
         by_rates = gradient.rates.reshape(rates.values.shape)
         by_rates[:, : layout.GROWTH] *= np.exp(rates.values[:, : layout.GROWTH])
-        left = min(1.0, (step + 1) / 10, X.get("dec",1.5) * (1 - step / steps))
-        table.step(centring.gradient(gradient.table), X.get("lr",0.05) * left, X.get("nw",2.0) * left)
-        rates.step(by_rates, X.get("rlr",0.1) * left, X.get("nw",2.0) * left)
+        left = min(1.0, (step + 1) / 10, X.get("dec", 1.5) * (1 - step / steps))
+        table.step(
+            centring.gradient(gradient.table), X.get("lr", 0.05) * left, X.get("nw", 2.0) * left
+        )
+        rates.step(by_rates, X.get("rlr", 0.1) * left, X.get("nw", 2.0) * left)
         if step % max(steps // 20, 1) == 0:
             progress("Training the filter", step, steps)
-            for kind in kinds if step > X.get("warm",0.25) * steps else ():
+            for kind in kinds if step > X.get("warm", 0.25) * steps else ():
                 table.pool(kind)
     dynamics = _dynamics(rates.values, centring.horizons)
-    return Trained(centring.table(table.values), dynamics, table.variances(), 1 / table.precisions, centring)
+    return Trained(
+        centring.table(table.values), dynamics, table.variances(), 1 / table.precisions, centring
+    )
 
 
 def _batch_count(objective: Objective) -> int:
     """Batches are large enough that the table's update costs less than their pass."""
     plays = objective.plays
-    rows = max(X.get("batch",1500), objective.shape[0], len(plays) / 2000)
+    rows = max(X.get("batch", 1500), objective.shape[0], len(plays) / 2000)
     return int(min(max(len(plays) / rows, 8), plays.players))
 
 

@@ -12,10 +12,43 @@ from typing import NamedTuple
 from flowband.core.belief import absorb, project
 from flowband.core.kernels import Floats, Ints, kernel
 from flowband.tailoring.filter.layout import (
-    AGE, AXES, BELIEF, BIAS, DYNAMICS, FADE, FIRST, GAIN, GROWTH, IDLE, LAPSE, LAST_CLOCK,
-    LAST_STEP, LINE, LOCAL_AXES, MATURITY, OTHERS, PER_LAPSE, PER_OTHER_PLAY, PER_PLAY, PLAYS,
-    PRACTICE, RUST, RUST_NOW, SHARED, SKILL, STORED_RUST, SWITCH, TERMS, TRACE, TRACES, Dynamics,
-    axes_of, inputs_at, level_of, slopes_at, work_at,
+    AGE,
+    AXES,
+    BELIEF,
+    BIAS,
+    DYNAMICS,
+    FADE,
+    FIRST,
+    GAIN,
+    GROWTH,
+    IDLE,
+    LAPSE,
+    LAST_CLOCK,
+    LAST_STEP,
+    LINE,
+    LOCAL_AXES,
+    MATURITY,
+    OTHERS,
+    PER_LAPSE,
+    PER_OTHER_PLAY,
+    PER_PLAY,
+    PLAYS,
+    PRACTICE,
+    RUST,
+    RUST_NOW,
+    SHARED,
+    SKILL,
+    STORED_RUST,
+    SWITCH,
+    TERMS,
+    TRACE,
+    TRACES,
+    Dynamics,
+    axes_of,
+    inputs_at,
+    level_of,
+    slopes_at,
+    work_at,
 )
 
 SHORT_BREAK = 6.0 * 3600.0
@@ -49,7 +82,7 @@ def look(
     own_plays: float,
 ) -> tuple[float, float]:
     """The mean and variance of a play's predictor, after `step` plays of unknown outcome."""
-    mean = play.profile[BIAS] + 0.0
+    mean = 0.0
     variance = 0.0
     for block in range(play.blocks):
         level = level_of(block)
@@ -62,7 +95,7 @@ def look(
         believed, doubted = sight(dynamics, state, play, block, planned)
         mean += believed
         variance += doubted
-    return mean, variance
+    return mean + play.profile[BIAS], variance
 
 
 @kernel
@@ -84,13 +117,9 @@ def practise(
     maturity = plays / (plays + dynamics.horizons[level])
     since = state[PLAYS] - state[at + LAST_STEP]
     idle = since * max(1.0 - planned, 0.0) + between / (planned + 1.0)
-    lapse = 0.0
-    rust = 0.0
-    clock = state[LAST_CLOCK] + pause
-    if clock > 0.0:
-        away = (clock - state[at + LAST_CLOCK]) * min(state[at + PLAYS], 1.0)
-        lapse = math.log(1.0 + away / SHORT_BREAK)
-        rust = (RUST_KEPT * state[at + STORED_RUST] + lapse) / (1.0 + 0.5 * planned)
+    away = (state[LAST_CLOCK] + pause - state[at + LAST_CLOCK]) * min(state[at + PLAYS], 1.0)
+    lapse = math.log(1.0 + away / SHORT_BREAK)
+    rust = (RUST_KEPT * state[at + STORED_RUST] + lapse) / (1.0 + 0.5 * planned)
     part = work_at(block, dynamics.rank)
     work[part + OTHERS] = since + between
     work[part + LAPSE] = lapse
@@ -160,9 +189,7 @@ def sight(
 
 
 @kernel
-def learn(
-    rank: int, state: Floats, play: Play, pause: float, step: float, shrink: float
-) -> None:
+def learn(rank: int, state: Floats, play: Play, pause: float, step: float, shrink: float) -> None:
     """Fade and sharpen each block of the play that `look` last saw, and count the play."""
     work = play.work
     fades = play.line
@@ -194,13 +221,20 @@ def learn(
 
 @kernel
 def trace(state: Floats, play: Play, result: float, surprise: float) -> None:
-    """Keep the recent outcomes that the correction reads. `result` is centred on 0."""
+    """Keep what the correction reads of recent outcomes. `result` is centred on 0.
+
+    That is the last three results, two means of results, two of surprises, and the current runs of
+    wins and of losses.
+    """
     won = min(max(0.5 + 0.5 * result, 0.0), 1.0)
     for block in range(play.blocks):
         k = play.slots[block] + TRACE
+        state[k + 2] = state[k + 1]
+        state[k + 1] = state[k]
         state[k] = result
-        state[k + 1] += 0.4 * (result - state[k + 1])
-        state[k + 2] += 0.12 * (result - state[k + 2])
-        state[k + 3] += 0.2 * (surprise - state[k + 3])
-        state[k + 4] += 0.04 * (surprise - state[k + 4])
-        state[k + 5] = won * (0.2 + 0.8 * state[k + 5])
+        state[k + 3] += 0.15 * (result - state[k + 3])
+        state[k + 4] += (result - state[k + 4]) / (state[k - TRACE + PLAYS] + 2.0)
+        state[k + 5] += 0.25 * (surprise - state[k + 5])
+        state[k + 6] += 0.05 * (surprise - state[k + 6])
+        state[k + 7] = won * (0.1 + 0.9 * state[k + 7])
+        state[k + 8] = (1.0 - won) * (0.1 + 0.9 * state[k + 8])

@@ -1,6 +1,6 @@
 """A small network that corrects the filter where players are not Gaussian: insight, streaks, tilt.
 
-    correction = offset + outer . relu(inner @ clip(inputs, lows, highs) + biases)
+correction = offset + outer . relu(inner @ clip(inputs, lows, highs) + biases)
 """
 
 from collections.abc import Mapping
@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.core.kernels import Floats, kernel
-from flowband.tailoring.engine import Array, finite
+from flowband.tailoring.engine import finite
 from flowband.tailoring.filter.layout import INPUTS
 
 
@@ -41,7 +42,7 @@ def correct(network: Network, inputs: Floats) -> float:
 
 
 class Correction:
-    """`correct` as two matrix products, which in Python is fifty times as quick."""
+    """`correct` as two matrix products, which in Python is far quicker."""
 
     def __init__(self, network: Network) -> None:
         self.network = network

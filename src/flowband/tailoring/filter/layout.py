@@ -47,16 +47,17 @@ LAST_STEP = 1
 LAST_CLOCK = 2
 STORED_RUST = 3
 TRACE = 4
-TRACES = 6
-BELIEF = 10
+TRACES = 9
+BELIEF = 13
 
-# The work of one play starts with the correction's inputs: three for the whole play, and then for
+# The work of one play starts with the correction's inputs: seven for the whole play, and then for
 # each level its terms, its traces and its belief's mean and variance.
 PREDICTOR = 0
 DEVIATION = 1
-EASE = 2
-LEVEL_INPUTS = 14
-INPUTS = 45
+CHARACTER = 2
+PLAY_INPUTS = 7
+LEVEL_INPUTS = 17
+INPUTS = 58
 
 # After them comes a part for each block: what drove its fading, and three numbers for each axis.
 OTHERS = 0
@@ -102,7 +103,7 @@ def slopes_at(level: int) -> int:
 
 @kernel
 def inputs_at(level: int) -> int:
-    return 3 + level * LEVEL_INPUTS
+    return PLAY_INPUTS + level * LEVEL_INPUTS
 
 
 @kernel

@@ -6,7 +6,20 @@ from flowband.core.belief import weigh
 from flowband.core.kernels import Floats, Ints, kernel
 from flowband.core.outcomes import Z90, binomial_evidence, logistic, moderation, real_evidence
 from flowband.tailoring.filter.layout import (
-    BIAS, DEVIATION, EASE, GUESS, LEVELS, NOISE, PREDICTOR, SHAPE, SLIP, TAILS, WORTH,
+    BIAS,
+    CHARACTER,
+    DEVIATION,
+    FIRST,
+    GUESS,
+    LEVELS,
+    NOISE,
+    PRACTICE,
+    PREDICTOR,
+    SHAPE,
+    SLIP,
+    TAILS,
+    TERMS,
+    WORTH,
 )
 from flowband.tailoring.scale import Scale, restore_forecast
 
@@ -82,7 +95,12 @@ def summarise(scale: Scale, profile: Floats, mean: float, variance: float, work:
         predictor = mean + 0.5 * scale.unit * (variance + profile[NOISE])
     work[PREDICTOR] = predictor
     work[DEVIATION] = math.sqrt(variance)
-    work[EASE] = profile[BIAS]
+    # A few numbers of its profile tell the correction what sort of challenge this is.
+    work[CHARACTER] = profile[BIAS]
+    work[CHARACTER + 1] = math.log(profile[SHAPE])
+    work[CHARACTER + 2] = profile[LEVELS + FIRST]
+    work[CHARACTER + 3] = profile[LEVELS + PRACTICE]
+    work[CHARACTER + 4] = abs(profile[LEVELS + TERMS])
 
 
 @kernel

@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Array
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.catalogue import Entry
-from flowband.tailoring.engine import Ahead, Array
+from flowband.tailoring.engine import Ahead
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.beliefs import Play, look
 from flowband.tailoring.filter.correction import Correction
 from flowband.tailoring.filter.layout import Dynamics
 from flowband.tailoring.filter.outcomes import CORRECTED_STEPS, conclude, summarise
 from flowband.tailoring.filter.parameters import Parameters
+from flowband.tailoring.filter.state import BLANK, Block, State
 from flowband.tailoring.scale import Scale
 
 Places = NDArray[np.intp]
@@ -49,17 +51,19 @@ class Gathered(NamedTuple):
         table = np.ascontiguousarray(np.array(profiles).T)
         return cls(table, ids, skills, members, shares[1:], _teaches(table, dynamics))
 
-    def slots(self, challenges: Mapping[str, int], skills: Mapping[str, int], blank: int) -> Places:
-        """Where each of `members` lies in a state."""
+    def flatten(self, state: State) -> tuple[Array, Places]:
+        """The blocks that this pool touches as one table, and where each of `members` lies in it."""
+        numbers = [*state.shared, *BLANK]
 
-        def find(numbers: dict[str, int], played: Mapping[str, int]) -> Places:
-            slots = np.full(len(numbers) + 1, blank)
-            for name in numbers.keys() & played.keys():
-                slots[numbers[name]] = played[name]
+        def add(places: dict[str, int], played: Mapping[str, Block]) -> Places:
+            slots = np.full(len(places) + 1, len(state.shared))
+            for name in places.keys() & played.keys():
+                slots[places[name]] = len(numbers)
+                numbers.extend(played[name])
             return slots
 
-        own, skill = find(self.blocks, challenges), find(self.skill_blocks, skills)
-        return np.vstack([own[self.members[0]], skill[self.members[1:]]])
+        own, skill = add(self.blocks, state.challenges), add(self.skill_blocks, state.skills)
+        return np.array(numbers), np.vstack([own[self.members[0]], skill[self.members[1:]]])
 
 
 def _teaches(profiles: Array, dynamics: Dynamics) -> NDArray[np.bool_]:
@@ -101,7 +105,7 @@ class FilterSurvey:
         return centre, low, high, spread
 
     def _correct(self, work: list[Any], step: Any, count: int) -> Any:
-        if not self.correction.units or np.min(step, initial=np.inf) >= CORRECTED_STEPS:
+        if not self.correction.units or np.all(step >= CORRECTED_STEPS):
             return self.parameters.network.offset
         inputs = np.empty((layout.INPUTS, count))
         for row in range(layout.INPUTS):

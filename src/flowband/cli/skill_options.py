@@ -1,0 +1,71 @@
+"""The skill model's half of `flowband fit` and `flowband evaluate`."""
+
+import argparse
+
+from flowband.cli.output import notice, progress_bar, show
+from flowband.cli.reading import reading_options
+
+
+def add_fit_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("a skill model (without --game)").add_argument
+    add(
+        "--method",
+        choices=("filter", "cp", "elo"),
+        help="filter (the default), the paper's tensor model, or a tuned Elo",
+    )
+    add("--feature", metavar="COLUMN", action="append", help="a challenge's parameter; repeatable")
+    add("--attempts", metavar="COLUMN", help="the outcome counts wins among this many attempts")
+    add(
+        "--kind",
+        choices=("binary", "graded", "continuous"),
+        help="the kind of outcome (default: as the outcomes suggest)",
+    )
+    add("--lower-is-better", action="store_true", help="for times, deaths and the like")
+    add("--rank", type=int, help="components of the cp method (default: by cross-validation)")
+
+
+def add_evaluate_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--attempts", metavar="COLUMN", help="a skill log's attempts (default: as in the fit)"
+    )
+
+
+def run_fit(arguments: argparse.Namespace) -> None:
+    from flowband.fitting.skill.fit import fit_skill
+    from flowband.reports.skill_fit import skill_fit_report
+
+    with progress_bar() as progress:
+        fit = fit_skill(
+            arguments.log,
+            arguments.method or "filter",
+            features=arguments.feature or (),
+            attempts=arguments.attempts,
+            kind=arguments.kind,
+            lower_is_better=arguments.lower_is_better,
+            rank=arguments.rank,
+            seed=arguments.seed,
+            progress=progress,
+            **reading_options(arguments),
+        )
+    for note in fit.notes:
+        notice(note)
+    fit.model.save(arguments.output)
+    notice(f"Wrote {arguments.output}")
+    show(arguments, fit, skill_fit_report(fit))
+
+
+def run_evaluate(arguments: argparse.Namespace) -> None:
+    from flowband.fitting.skill.evaluation import evaluate_skill
+    from flowband.reports.skill_evaluation import skill_evaluation_report
+
+    with progress_bar() as progress:
+        evaluation = evaluate_skill(
+            arguments.model,
+            arguments.log,
+            attempts=arguments.attempts,
+            progress=progress,
+            **reading_options(arguments),
+        )
+    for note in evaluation.notes:
+        notice(note)
+    show(arguments, evaluation, skill_evaluation_report(evaluation))
