@@ -28,4 +28,6 @@ def test_causes_stand_left_of_their_effects_and_no_box_covers_another(tmp_path):
 def test_names_stay_text():
     knobs = {"<b>$x$": {"choices": [1, 2]}, "idle": {"choices": [1, 2]}}
     game = Game(knobs, {"y": {"caused_by": ["<b>$x$"]}, "alone": {}}, {"factor": "y", "value": 1})
-    assert b"&lt;b&gt;$x$" in picture(causal_graph(game))
+    svg = picture(causal_graph(game, notes={"y": "35%"}))
+    assert b"&lt;b&gt;$x$" in svg
+    assert b">35%<" in svg

@@ -39,7 +39,7 @@ def peeking(self, settings, context):
         (turner(play=lambda *_: 1 / 0), r"ZeroDivisionError.*test_checker\.py:\d+"),
         (turner(traits={"age": 3}), "unknown trait"),
         (with_players(Turner, context=lambda *_: {"level": 1}), "unknown context"),
-        (with_players(Turner, rounds=0), "rounds must be 1 or more"),
+        (with_players(Turner, rounds=0), "rounds must be a whole number from 1"),
     ],
 )
 def test_a_slip_is_named(game, message):

@@ -9,6 +9,8 @@ from flowband.core.plain import plain
 from flowband.fitting import fit_skill
 from flowband.reports.simulation import simulation_report
 from flowband.trials import record_playtest, simulate
+from flowband.trials.course import course_of
+from flowband.trials.loop import running
 from tests.trials import toys
 from tests.trials.toys import Dial, Quiz, Turner, with_players
 
@@ -43,6 +45,11 @@ def test_more_processes_change_nothing():
     assert plain(one) != plain(simulate(Dial(), SIGNS, rivals=["plain"], seed=1, **QUICK))
 
 
+def test_a_game_that_cannot_cross_to_another_process_says_so():
+    with pytest.raises(FlowbandError, match="jobs=1"), running(course_of(with_players(Turner)), 2):
+        pass
+
+
 def test_a_maximum_is_measured_from_the_best_that_was_reached():
     description = replace(Dial.description, target={"factor": "score", "maximize": True})
     result = simulate(
@@ -65,7 +72,7 @@ def test_a_maximum_is_measured_from_the_best_that_was_reached():
         (toys.__file__, {}, "also name the game"),
         (f"{toys.__file__}:Dail", {}, "Did you mean 'Dial'"),
         (Dial(), {"rivals": ["stairs"]}, "Did you mean 'staircase'"),
-        (Dial(), {"players": 10**9}, "the limit is"),
+        (Dial(), {"players": 10**9}, "players must be a whole number from 4"),
         (Dial(), {"effort": 0}, "above 0"),
         (Dial(), {"target": 3}, "skill model alone"),
         (Quiz(), {"model": SIGNS}, "not one of Quiz"),

@@ -1,15 +1,15 @@
 """A game's causal graph, drawn in layers from the knobs on the left to their effects."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowband.core.arrays import Array
 from flowband.reports import palette
 from flowband.reports.page import Chart
 from flowband.tuning.description import Game
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 Style = Literal["supported", "unsupported", "discovered"]
 Stop = str | tuple[int, int]
 """A name, or the place (link, column) where a long link passes between a column's boxes."""
-Points = NDArray[np.float64]
 
 _BOX_WIDTH, _BOX_HEIGHT = 1.35, 0.38
 _ROW, _LANE, _GAP = 0.62, 0.17, 1.25
+_LETTERS = 20
 _MOST_LABELS = 80
 _FILLS = {
     "knob": "#d5e8f5",
@@ -48,8 +48,16 @@ class Link:
     style: Style = "supported"
 
 
-def causal_graph(game: Game, links: Iterable[Link] = (), caption: str = "") -> Chart:
-    """The graph of `game`. A link of the game that `links` leaves out is drawn thin and grey."""
+def causal_graph(
+    game: Game,
+    links: Iterable[Link] = (),
+    caption: str = "",
+    notes: Mapping[str, str] | None = None,
+) -> Chart:
+    """The graph of `game`, with each of `notes` as a second line in its box.
+
+    A link of the game that `links` leaves out is drawn thin and grey.
+    """
     given = {(link.cause, link.effect): link for link in links}
     stated = [(cause, name) for name in game.order() for cause in game.causes(name)]
     drawn = list(({pair: Link(*pair) for pair in stated} | given).values())
@@ -69,7 +77,7 @@ def causal_graph(game: Game, links: Iterable[Link] = (), caption: str = "") -> C
             _draw_link(axes, link, curve)
         _draw_labels(axes, drawn, curves)
         for name in columns:
-            _draw_box(axes, game, name, places[name])
+            _draw_box(axes, game, name, places[name], (notes or {}).get(name))
         _draw_legend(figure, game, drawn)
 
     caption = caption or "Causes run from left to right. The target has a heavy border."
@@ -114,10 +122,10 @@ def _stacked(stack: Sequence[Stop]) -> dict[Stop, float]:
     return dict(zip(stack, (sizes.cumsum() - sizes / 2 - sizes.sum() / 2).tolist(), strict=True))
 
 
-def _curve(route: list[Stop], places: dict[Stop, tuple[float, float]]) -> Points:
+def _curve(route: list[Stop], places: dict[Stop, tuple[float, float]]) -> Array:
     """Level across each column, with a smooth step in each gap."""
     t = np.linspace(0.0, 1.0, 30)
-    pieces = []
+    pieces: list[Array] = []
     for (x0, y0), (x1, y1) in pairwise(places[stop] for stop in route):
         edge = _BOX_WIDTH / 2 * (1 if x1 >= x0 else -1)
         # Links land a little apart, so that their heads do not pile up.
@@ -139,7 +147,7 @@ def _colour(link: Link) -> str:
     return palette.BLUE if link.weight >= 0 else palette.RED
 
 
-def _draw_link(axes: "Axes", link: Link, curve: Points) -> None:
+def _draw_link(axes: "Axes", link: Link, curve: Array) -> None:
     colour = _colour(link)
     width = 0.9 + 2.6 * min(abs(np.nan_to_num(link.weight or 0.0)), 1.0)
     axes.plot(*curve[:-2].T, color=colour, lw=width, ls=_DASHES[link.style], alpha=0.8, zorder=1)
@@ -147,7 +155,7 @@ def _draw_link(axes: "Axes", link: Link, curve: Points) -> None:
     axes.plot(*curve[-2], marker=head, color=colour, ms=4 + width, mew=0, zorder=2)
 
 
-def _draw_labels(axes: "Axes", links: list[Link], curves: list[Points]) -> None:
+def _draw_labels(axes: "Axes", links: list[Link], curves: list[Array]) -> None:
     """Each label sits on its link, where the other labels and links leave most room."""
     if len(links) > _MOST_LABELS:
         return
@@ -165,7 +173,7 @@ def _draw_labels(axes: "Axes", links: list[Link], curves: list[Points]) -> None:
         axes.text(x, y, link.label, size=8, color=_colour(link), ha="center", va="center", bbox=pad)
 
 
-def _clearance(spots: Points, others: Points, enough: float) -> Points:
+def _clearance(spots: Array, others: Array, enough: float) -> Array:
     gaps = abs(spots[:, None] - others[None]) * (1.0, 2.5)
     return np.asarray(np.minimum(gaps.max(axis=2).min(axis=1), enough))
 
@@ -176,7 +184,9 @@ def _kind(game: Game, name: str) -> str:
     return {"knobs": "knob", "derived": "derived"}.get(game.sections[name], "given by the game")
 
 
-def _draw_box(axes: "Axes", game: Game, name: str, place: tuple[float, float]) -> None:
+def _draw_box(
+    axes: "Axes", game: Game, name: str, place: tuple[float, float], note: str | None
+) -> None:
     from matplotlib.patches import FancyBboxPatch
 
     target = name == game.target.factor
@@ -185,7 +195,9 @@ def _draw_box(axes: "Axes", game: Game, name: str, place: tuple[float, float]) -
     box.set(facecolor=_FILLS[_kind(game, name)], linewidth=2 if target else 0.8, zorder=3)
     box.set_edgecolor(palette.INK if target else palette.GREY)
     axes.add_patch(box)
-    lines = textwrap.wrap(name, 19, max_lines=2, placeholder="...")
+    room = _LETTERS if note else 2 * _LETTERS
+    shown = name if len(name) <= room else name[: room - 3] + "..."
+    lines = textwrap.wrap(shown, _LETTERS) + ([note] if note else [])
     axes.text(*place, "\n".join(lines), ha="center", va="center", size=8.5, zorder=4)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.core.values import as_id
-from flowband.tuning.description import fields
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]

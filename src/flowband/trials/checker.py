@@ -1,35 +1,19 @@
 """Tries a game against the protocol, so that a slip gives a message and not a wrong figure."""
 
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.values import as_number
 from flowband.trials.course import Action, Course, KnobCourse, Turn, course_of
 from flowband.trials.loop import seeds_for, traits_of
-from flowband.tuning.description import fields
+from flowband.trials.protocol import users_code
 
 _ROUNDS_TRIED = 3
 _PLAYERS_TRIED = 40
 _MOST_ERRORS = 6.0
-
-
-@contextmanager
-def users_code(doing: str) -> Iterator[None]:
-    """Report an exception from a user's game with the line that raised it."""
-    try:
-        yield
-    except FlowbandError:
-        raise
-    except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        raise FlowbandError(
-            f"{doing} raised {type(error).__name__}: {error} ({place.filename}:{place.lineno})"
-        ) from error
 
 
 def check_game(game: Any, rounds: int | None = None) -> Course:

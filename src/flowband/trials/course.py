@@ -4,22 +4,25 @@ import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cached_property
 from numbers import Real
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from flowband.core import fields
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, quote
-from flowband.core.values import as_id
+from flowband.core.values import as_id, as_whole
 from flowband.trials.protocol import Observation, Settings
-from flowband.tuning.description import Game, Knob, Value, fields
+from flowband.tuning.description import Game, Knob, Value
 from flowband.tuning.network import derive
 
 USUAL_ROUNDS = 40
 MOST_ROUNDS = 100_000
+MOST_PLAYED = 10**7
+"""Players times rounds."""
 USUAL_REPLAYS = 8
 QUICK_REPLAYS = 32
 """Asked of a player's own `expected(..., replays=)` while rivals are tuned."""
@@ -55,10 +58,10 @@ class Course(ABC):
         """The true expected outcome of the round that `player` is about to play."""
         arguments = self.arguments(action, turn)
         if hasattr(player, "expected"):
-            fewer = {"replays": QUICK_REPLAYS} if quick and _takes_replays(type(player)) else {}
+            fewer = {"replays": QUICK_REPLAYS} if quick and self._takes_replays else {}
             value = self.outcome([player.expected(*arguments, **fewer)])
         else:
-            count = getattr(self.game, "replays", USUAL_REPLAYS)
+            count = as_whole(getattr(self.game, "replays", USUAL_REPLAYS), "replays", 1, 10**6)
             seeds = np.random.SeedSequence([seed, turn.round]).generate_state(count).tolist()
             replays = (player.replay(*arguments, each) for each in seeds)
             value = self.outcome([seen for each in replays for seen in _listed(each)])
@@ -68,6 +71,13 @@ class Course(ABC):
                 f"for {quote(action)} in round {turn.round}."
             )
         return value
+
+    def headcount(self, players: object, what: str, least: int) -> int:
+        return as_whole(players, what, least, MOST_PLAYED // len(self.turns))
+
+    @cached_property
+    def _takes_replays(self) -> bool:
+        return "replays" in inspect.signature(self.game.player(0).expected).parameters
 
     @abstractmethod
     def arguments(self, action: Action, turn: Turn) -> tuple[Any, ...]:
@@ -186,8 +196,8 @@ class ChallengeCourse(Course):
 
 def course_of(game: Any, rounds: int | None = None) -> Course:
     """The course for a game that meets either protocol."""
-    length = whole(getattr(game, "rounds", USUAL_ROUNDS) if rounds is None else rounds, "rounds")
-    fields.at_most(length, MOST_ROUNDS, "rounds")
+    asked = getattr(game, "rounds", USUAL_ROUNDS) if rounds is None else rounds
+    length = as_whole(asked, "rounds", 1, MOST_ROUNDS)
     if callable(getattr(game, "player", None)):
         if hasattr(game, "description"):
             return KnobCourse(game, length)
@@ -199,20 +209,8 @@ def course_of(game: Any, rounds: int | None = None) -> Course:
     )
 
 
-def whole(value: object, what: str, least: int = 1) -> int:
-    number = fields.number(value, what, least)
-    if not number.is_integer():
-        raise FlowbandError(f"{what} must be a whole number, not {number:g}.")
-    return int(number)
-
-
 def _listed(result: Any) -> list[Any]:
     return [result] if isinstance(result, Mapping | Real | np.generic) else list(result)
-
-
-@cache
-def _takes_replays(kind: Any) -> bool:
-    return hasattr(kind, "expected") and "replays" in inspect.signature(kind.expected).parameters
 
 
 def _random_value(knob: Knob, rng: np.random.Generator) -> Value:

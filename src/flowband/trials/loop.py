@@ -1,10 +1,12 @@
 """The closed loop: a controller chooses, a player plays, and the controller sees the result."""
 
 import multiprocessing
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
+from multiprocessing.reduction import ForkingPickler
 from typing import Any, NamedTuple, Protocol
 from zlib import crc32
 
@@ -12,7 +14,7 @@ import numpy as np
 
 from flowband.core.arrays import Array
 from flowband.trials.course import Action, Course, Turn
-from flowband.trials.protocol import Settings
+from flowband.trials.protocol import Settings, users_code
 
 _PLAYERS_A_TASK = 12
 
@@ -45,6 +47,7 @@ def traits_of(player: object) -> Settings:
     return getattr(player, "traits", None) or {}
 
 
+@users_code("a simulated round")
 def run_players(course: Course, method: Method, seeds: Sequence[int], quick: bool = False) -> Runs:
     """Take each player through the course. `quick` accepts a rougher truth, for a search."""
     runs = Runs(np.zeros((len(seeds), len(course.turns))), np.zeros(len(seeds)))
@@ -97,6 +100,8 @@ def running(course: Course, jobs: int = 1) -> Iterator[Runner]:
     if jobs == 1:
         yield Runner(course)
         return
+    with users_code("sending the game to other processes (with jobs=1 it stays in this one)"):
+        ForkingPickler.dumps(course)
     # A forked child would inherit the progress bar's thread in whatever state it was in.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _adopt, (course,))
     try:
@@ -110,8 +115,6 @@ _adopted: list[Course] = []
 
 
 def _adopt(course: Course) -> None:
-    import signal
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _adopted.append(course)
 

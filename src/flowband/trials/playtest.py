@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from flowband.trials.course import Course, course_of, whole
+from flowband.core.values import as_seed
+from flowband.trials.course import Course, course_of
 from flowband.trials.loop import Method, seeds_for, traits_of
+from flowband.trials.protocol import users_code
 
 Columns = dict[str, list[Any]]
 
@@ -19,10 +21,12 @@ def record_playtest(
     seed: int = 0,
 ) -> Columns:
     """A log, as a table of columns. Each round is assigned at random, unless `method` runs it."""
-    seeds = seeds_for("playtest", whole(seed, "seed", 0), whole(players, "players"))
-    return record(course_of(game, rounds), seeds, method)
+    course = course_of(game, rounds)
+    seeds = seeds_for("playtest", as_seed(seed), course.headcount(players, "players", 1))
+    return record(course, seeds, method)
 
 
+@users_code("the playtest")
 def record(course: Course, seeds: Sequence[int], method: Method | None = None) -> Columns:
     rows = []
     for number, seed in enumerate(seeds, start=1):

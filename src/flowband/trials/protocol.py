@@ -5,10 +5,13 @@ In place of `expected`, a player may have `replay`, with one more argument, a se
 members, and `check_game` tries them all.
 """
 
-from collections.abc import Mapping, Sequence
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 from flowband.core.curves import Curve
+from flowband.core.errors import FlowbandError
 from flowband.tuning.description import Game, Value
 
 Settings = Mapping[str, Value]
@@ -46,3 +49,17 @@ class ChallengeGame(Protocol):
 
     def player(self, seed: int, /) -> ChallengePlayer:
         """A new player. The seed decides who they are, and all their luck."""
+
+
+@contextmanager
+def users_code(doing: str) -> Iterator[None]:
+    """Report an exception from a user's game with the line that raised it."""
+    try:
+        yield
+    except FlowbandError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise FlowbandError(
+            f"{doing} raised {type(error).__name__}: {error} ({place.filename}:{place.lineno})"
+        ) from error

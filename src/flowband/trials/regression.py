@@ -1,6 +1,5 @@
 """The thesis's way to a model: a plain linear regression for each factor (section 4.1.1)."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from flowband.core.arrays import Array
 from flowband.fitting.game_columns import read_game_log
 from flowband.logs import LogSource
-from flowband.tuning.description import Factor, Game
+from flowband.tuning.description import Factor, Game, Sign
 from flowband.tuning.godmode import CONSTANT
 
 MOST_DUMMIES = 300
@@ -31,7 +30,7 @@ def fit_linear(log: LogSource, game: Game) -> tuple[Game, Sizes]:
         for cause, each in zip(blocks, slopes, strict=True):
             choices = _choices(game, cause)
             coefficients[cause] = dict(zip(choices, each, strict=True)) if choices else each[0]
-        causes = dict.fromkeys(factor.caused_by, "?")
+        causes: dict[str, Sign] = dict.fromkeys(factor.caused_by, "?")
         factors[name] = Factor(
             factor.role, "real", causes, coefficients=coefficients, intercept=intercept
         )
@@ -42,8 +41,7 @@ def fit_linear(log: LogSource, game: Game) -> tuple[Game, Sizes]:
 
 def is_linear(game: Game) -> bool:
     """Whether a game states its own straight-line equations, as one from a GODMODE file does."""
-    factors: Mapping[str, Factor] = game.factors
-    return all(each.kind == "real" and each.intercept is not None for each in factors.values())
+    return all(each.kind == "real" and each.intercept is not None for each in game.factors.values())
 
 
 def _choices(game: Game, name: str) -> tuple[str, ...]:

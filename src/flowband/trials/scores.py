@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from flowband.core.arrays import Array
+from flowband.core.arrays import Array, Mask
 from flowband.trials.course import Course
 from flowband.trials.loop import Runs, misses
 from flowband.trials.rivals import Entrant
@@ -95,7 +95,7 @@ def _interval(values: Array) -> tuple[float, float]:
     return low, high
 
 
-def _arrivals(within: Any) -> Array:
+def _arrivals(within: Mask) -> Array:
     """For each player, the round (from 1) that began their first stay in the band."""
-    held = sliding_window_view(within, min(ROUNDS_HELD, within.shape[1]), axis=1).all(axis=2)
+    held: Any = sliding_window_view(within, min(ROUNDS_HELD, within.shape[1]), axis=1).all(axis=2)
     return np.where(held.any(axis=1), held.argmax(axis=1) + 1.0, np.inf)

@@ -8,14 +8,16 @@ from functools import cached_property, partial
 import numpy as np
 
 from flowband import fitting
+from flowband.core import fields
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress, silent
+from flowband.core.values import as_seed, as_whole
 from flowband.tailoring.model import SkillModel
 from flowband.trials.checker import check_game
 from flowband.trials.controllers import Tailored, Tuned
-from flowband.trials.course import ChallengeCourse, Course, KnobCourse, whole
+from flowband.trials.course import ChallengeCourse, Course, KnobCourse
 from flowband.trials.loop import running, seeds_for
 from flowband.trials.playtest import Columns, record
 from flowband.trials.populations import CausalPopulation, SkillPopulation
@@ -24,14 +26,11 @@ from flowband.trials.rivals import Entrant, Rivals
 from flowband.trials.scores import Score, score_all
 from flowband.trials.search import Search
 from flowband.trials.sources import Model, open_game, open_model
-from flowband.tuning.description import fields
 from flowband.tuning.model import CausalModel
 
 USUAL_RIVALS = ("plain", "staircase", "elo", "thesis")
 RIVALS = (*USUAL_RIVALS, "even")
 """Fixed settings always run as well, since they rank the players."""
-MOST_PLAYED = 10**7
-"""Players times rounds."""
 
 
 @dataclass(frozen=True)
@@ -72,16 +71,19 @@ def simulate(
     `game` is a reference game's name, a model or its path, or a game of your own. Without a
     `model`, Flowband is fitted to a randomized playtest. `jobs=None` uses every core.
     """
-    players, seed = whole(players, "players", 4), whole(seed, "seed", 0)
     wanted = [fields.one_of(each, "rival", RIVALS) for each in fields.listed(rivals, "rivals")]
     if not 0 < fields.number(effort, "effort") <= 100:
         raise FlowbandError(f"effort must be above 0 and at most 100, not {effort}.")
     cores = os.cpu_count() or 1
-    workers = cores if jobs is None else min(whole(jobs, "jobs"), cores)
+    workers = cores if jobs is None else min(as_whole(jobs, "jobs", 1, 10**6), cores)
     course = check_game(open_game(game, target), rounds)
-    testers = whole(playtesters, "playtesters", 2)
-    fields.at_most(max(players, testers) * len(course.turns), MOST_PLAYED, "rounds to be played")
-    field = _Field(course, testers, seed, progress)
+    if hasattr(course.game, "tailor") and rounds not in (
+        None,
+        getattr(course.game, "rounds", None),
+    ):
+        raise FlowbandError(f"{course.name} plans its own rounds, so their number cannot be set.")
+    players, seed = course.headcount(players, "players", 4), as_seed(seed)
+    field = _Field(course, course.headcount(playtesters, "playtesters", 2), seed, progress)
     entrants = list(field.flowband(None if model is None else open_model(model)))
     with running(course, workers) as runner:
         tuned = Rivals(Search(runner, seed, effort, progress))

@@ -12,8 +12,8 @@ from flowband.core.errors import FlowbandError, unknown_name
 from flowband.core.files import PathLike
 from flowband.games import GAMES, load_game
 from flowband.tailoring.model import SkillModel
-from flowband.trials.checker import users_code
 from flowband.trials.populations import CausalPopulation, SkillPopulation
+from flowband.trials.protocol import users_code
 from flowband.tuning.description import Game
 from flowband.tuning.model import CausalModel
 

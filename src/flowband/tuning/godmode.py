@@ -13,13 +13,15 @@ from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowband.core import fields
+from flowband.core.arrays import Array
 from flowband.core.errors import FlowbandError
 from flowband.core.files import PathLike
 from flowband.core.values import as_number
-from flowband.tuning.description import Derived, Game, Value, choice_text, fields
+from flowband.tuning.description import Derived, Game, Value, choice_text
 from flowband.tuning.godmode_file import read_godmode, require_linear
+from flowband.tuning.network import derive
 
 CONSTANT = "constant"
 """The name of an equation's constant in a table of rates."""
@@ -30,7 +32,6 @@ MOST_STEPS = 1000
 
 Rates = float | Mapping[str, float | Mapping[str, float]]
 """One rate for all, or for each factor: one rate, or one for each cause and for "constant"."""
-Array = NDArray[np.float64]
 
 
 def initialize_model(
@@ -161,10 +162,7 @@ class Godmode:
         return values
 
     def _derive(self, derived: Derived, values: Array) -> Any:
-        first, last = (values[self._columns[derived.of[end]][""]] for end in (0, -1))
-        if derived.type == "bins":
-            return np.where(np.isnan(first), np.nan, np.digitize(first, derived.edges))
-        return first - last if derived.type == "difference" else abs(first - derived.centre)
+        return derive(derived, [values[self._columns[name][""]] for name in derived.of])
 
     def _inputs(self) -> Array:
         inputs = np.zeros(self._weights.shape[1])
@@ -173,7 +171,7 @@ class Godmode:
             self._place(inputs, name, self._get(name))
         return inputs
 
-    def _place(self, inputs: Array, name: str, value: object) -> None:
+    def _place(self, inputs: Array, name: str, value: Any) -> None:
         columns = self._columns[name]
         if "" in columns:
             plain = isinstance(value, float) and not abs(value) > 1e100

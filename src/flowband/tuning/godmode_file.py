@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.files import PathLike, read_text, write_text
-from flowband.tuning.description import Factor, Game, Knob, fields
+from flowband.tuning.description import Factor, Game, Knob
 
 FAIR = 5.0
 """An even match, on the thesis's scale from 0 (the computer had the advantage) to 9."""
@@ -177,7 +178,9 @@ def _written_rows(game: Game) -> Iterator[list[str]]:
     columns: Columns = {name: (name, None) for name in (*metrics, *performance)}
     for name, knob in game.knobs.items():
         numbered = all(re.fullmatch(f"{re.escape(name)}_?[0-9]+", each) for each in knob.choices)
-        labels = {each if numbered else f"{name}={each}": (name, each) for each in knob.choices}
+        labels: Columns = {
+            each if numbered else f"{name}={each}": (name, each) for each in knob.choices
+        }
         columns |= labels or {name: (name, None)}
     for label in (top, *columns):
         if len(label.split()) > 1 or _NUMBER.fullmatch(label):

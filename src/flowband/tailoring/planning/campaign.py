@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from flowband.core import fields
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.files import PathLike, read_toml
@@ -17,7 +18,6 @@ from flowband.tailoring.planning.rules import LONGEST_PLAN, Rule
 from flowband.tailoring.planning.templates import Template
 from flowband.tailoring.pool import LARGEST_POOL, Challenge, Pool, whole
 from flowband.tailoring.story import SHIPPED, Domain
-from flowband.tuning.description import fields
 
 MOST_RULES = 1_000
 

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from flowband.core import fields
 from flowband.core.curves import Curve, miss_cost
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.kernels import Floats, kernel
 from flowband.core.values import as_id
 from flowband.tailoring.planning.forecasts import Forecasts, Foresight, Values
 from flowband.tailoring.pool import Challenge, whole
-from flowband.tuning.description import fields
 
 PRIME = 67108859.0
 """Below 2**26, so that a square of anything smaller is exact in a double, in every language."""

@@ -10,10 +10,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError
 from flowband.tailoring.planning.recall import Recall
 from flowband.tailoring.pool import Challenge, Indices, split_skills
-from flowband.tuning.description import fields
 
 Values = NDArray[np.float64]
 

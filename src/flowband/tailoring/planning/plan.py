@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from flowband.core import fields
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.plain import plain
 from flowband.core.values import as_id
 from flowband.tailoring.planning.rules import LONGEST_PLAN
 from flowband.tailoring.story import Story
-from flowband.tuning.description import fields
 
 Mode = Literal["pipelined", "parallel"]
 Forecast = tuple[float | None, float | None, float | None]

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from flowband.core import fields
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, quote
 from flowband.tailoring.planning.campaign import Campaign, read_rules
@@ -19,7 +20,6 @@ from flowband.tailoring.planning.rules import LONGEST_PLAN, Quota, Rule
 from flowband.tailoring.planning.search import DEFAULT_BUDGET, LARGEST_BUDGET
 from flowband.tailoring.pool import Challenge, Pool, Select, ids, whole
 from flowband.tailoring.story import SHIPPED, Domain
-from flowband.tuning.description import fields
 
 CHANGE_COST = 0.02
 """What a change to the previous plan must gain by default, as a share of the outcomes' span."""

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core import fields
 from flowband.tailoring.planning.gates import Calendar, Gate, Relief, Repeats, Tally
 from flowband.tailoring.planning.rules import Rule
 from flowband.tailoring.pool import Indices, Mask, Pool
-from flowband.tuning.description import fields
 
 Hashes = NDArray[np.uint64]
 

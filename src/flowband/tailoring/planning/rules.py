@@ -7,10 +7,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote
 from flowband.tailoring.planning.gates import Apart, Calendar, Gate, Lock, Relief, Repeats, Tally
 from flowband.tailoring.pool import Mask, Pool, Select, whole
-from flowband.tuning.description import fields
 
 LONGEST_PLAN = 500
 

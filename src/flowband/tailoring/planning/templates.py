@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, unknown_name
 from flowband.tailoring.blanks import blanks, fill
 from flowband.tailoring.pool import LARGEST_POOL, MOST_PARTS, Challenge, parameter, whole
-from flowband.tuning.description import fields
 
 _PART_KEYS = ("id", "skill", "features", "times")
 _MOST_PARAMETERS = 32

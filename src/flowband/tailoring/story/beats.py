@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from flowband.core import fields
 from flowband.tailoring.blanks import fill
 from flowband.tailoring.pool import Challenge
 from flowband.tailoring.story.domain import CHALLENGE
 from flowband.tailoring.story.world import Action, World
-from flowband.tuning.description import fields
 
 SAME_AGAIN = 1.0
 """The cost of telling an event again with the same cast."""

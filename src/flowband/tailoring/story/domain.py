@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.core.files import PathLike, read_toml
 from flowband.tailoring.pool import Select, whole
-from flowband.tuning.description import fields
 
 SHIPPED = ("fantasy", "training")
 GROUPS = {"characters": "character", "places": "place", "items": "item"}

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import product
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.tailoring.blanks import blanks, fill
 from flowband.tailoring.pool import Select
 from flowband.tailoring.story.domain import CHALLENGE, SKILL, Domain, Entity, Event, kinds_of
-from flowband.tuning.description import fields
 
 MOST_ACTIONS = 20_000
 MOST_FACTS = 20_000

@@ -1,6 +1,6 @@
 """What a designer says about a game: its knobs, what they cause, and what to aim at."""
 
-from flowband.tuning.description.fields import Value, choice_text
+from flowband.core.fields import Value, choice_text
 from flowband.tuning.description.game import Game
 from flowband.tuning.description.parts import Derived, Factor, Given, Kind, Knob, Sign
 from flowband.tuning.description.target import Limit, Target

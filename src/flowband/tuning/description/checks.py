@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
+from flowband.core import fields
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, unknown_name
-from flowband.tuning.description import fields, layers
+from flowband.tuning.description import layers
 from flowband.tuning.description.parts import Derived, Factor, Given, Knob
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote, unknown_name
+from flowband.core.fields import store
 from flowband.core.files import PathLike, read_toml
-from flowband.tuning.description import checks, fields, layers, writing
-from flowband.tuning.description.fields import store
+from flowband.tuning.description import checks, layers, writing
 from flowband.tuning.description.parts import Derived, Factor, Given, Knob, Sign
 from flowband.tuning.description.target import Limit, Target
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal, get_args
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote
-from flowband.tuning.description import fields
-from flowband.tuning.description.fields import UNSET, Value, store
+from flowband.core.fields import UNSET, Value, store
 from flowband.tuning.description.layers import ROLES
 
 Sign = Literal["+", "-", "?"]

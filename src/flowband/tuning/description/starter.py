@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from flowband.core import fields
 from flowband.core.errors import FlowbandError
 from flowband.core.files import PathLike, write_text
-from flowband.tuning.description import fields, layers
+from flowband.tuning.description import layers
 
 _FOLDER = Path(__file__).parent / "starters"
 

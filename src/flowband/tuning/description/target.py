@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal
 
+from flowband.core import fields
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, quote
-from flowband.tuning.description import fields
-from flowband.tuning.description.fields import store
+from flowband.core.fields import store
 
 _CURVE_KEYS = {"values", "points", "shape"}
 

@@ -1,4 +1,4 @@
-"""Checks on the single fields of a description, each giving the field's stored form."""
+"""Checks on the single fields of a file that a designer writes, each giving its stored form."""
 
 import dataclasses
 from collections import Counter
