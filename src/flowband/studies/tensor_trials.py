@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Array
 from flowband.fitting.cp_cells import Cells, merge_repeats
-from flowband.tailoring.engine import Array
 from flowband.tensor import fit_cp
 
 FOLDS = 10
