@@ -5,7 +5,7 @@ import gzip
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,7 +23,7 @@ class Sheet:
     """A file's cells, and what its columns mean."""
 
     header: list[str]
-    rows: list[list[str]]
+    rows: list[Sequence[str]]
     player: str
     labels: list[str]
     numbers: list[str]
@@ -34,7 +34,7 @@ class Sheet:
     def load(cls, path: Path, **meaning) -> "Sheet":
         with path.open(newline="") as file:
             header, *rows = csv.reader(file, skipinitialspace=True)
-        return cls(header, rows, **meaning)
+        return cls(header, list(map(tuple, rows)), **meaning)
 
     def read(self, source) -> Log:
         wanted = ["player", *self.labels, *self.numbers]
@@ -45,12 +45,12 @@ class Sheet:
         return [row[index] for row in self.rows]
 
     def changing(self, names, change: Callable[[str], object]) -> "Sheet":
-        chosen = [name in names for name in self.header]
-        rows = [
-            [change(cell) if on and cell else cell for cell, on in zip(row, chosen, strict=True)]
-            for row in self.rows
-        ]
-        return replace(self, rows=rows)
+        columns = list(zip(*self.rows, strict=True))
+        for index, name in enumerate(self.header):
+            if name in names:
+                changed = {cell: cell and change(cell) for cell in set(columns[index])}
+                columns[index] = map(changed.get, columns[index])
+        return replace(self, rows=list(zip(*columns, strict=True)))
 
     def text(self, separator: str = ",", **style) -> str:
         out = io.StringIO()
@@ -109,7 +109,7 @@ def _newest_first(sheet: Sheet) -> str | None:
 
 def _with_totals(sheet: Sheet, label: str) -> Sheet:
     def total(name: str) -> str:
-        values = [_typed(cell) for cell in sheet.column(name) if cell]
+        values = [cell for cell in sheet.changing([name], _typed).column(name) if cell != ""]
         return f"{sum(values):.12g}"
 
     foot = [total(name) if name in sheet.numbers else "" for name in sheet.header]

@@ -23,7 +23,7 @@ def column(folder, cells, separator=";", name="x", **reading):
         (["0.5", "1,234.5"], ";", [0.5, 1234.5]),
         (["12", "1,234"], ",", [12, 1234]),
         (["12", "1.234"], ",", [12, 1.234]),
-        (["1.527", "2.720"], "\t", [1.527, 2.72]),
+        (["1.527", "0.720"], "\t", [1.527, 0.72]),
         (["1.234.567", "1.000"], ";", [1234567, 1000]),
         (["1 234", "1'234", "\u22123", "+4", "1E3", ".5"], ",", [1234, 1234, -3, 4, 1000, 0.5]),
         (["50%", "12.5 %"], ",", [0.5, 0.125]),
@@ -56,6 +56,11 @@ def test_numbers(cells, separator, expected, tmp_path):
 def test_numbers_that_are_refused(cells, message, tmp_path):
     with pytest.raises(FlowbandError, match=message):
         column(tmp_path, cells).numbers("x")
+
+
+def test_points_in_every_cell_of_a_tabbed_file_may_be_thousands(tmp_path):
+    with pytest.raises(FlowbandError, match="decimals or thousands"):
+        column(tmp_path, ["16.669", "NaN", "124.468"], "\t").numbers("x")
 
 
 def test_the_decimal_mark_comes_from_an_option_or_from_other_columns(tmp_path):

@@ -68,6 +68,19 @@ def test_rows_are_grouped_by_player_and_keep_their_places(tmp_path):
     assert len(fewer.keep([False, False]).starts) == 1
 
 
+def test_a_log_can_be_filtered_and_pointed_again():
+    log = read_log({"outcome": [1, 0], "score": [5, 9]}, ["outcome", "score"])
+    again = read_log(log, ["outcome"], outcome="score", where="score>5")
+    assert again.numbers("outcome").tolist() == [9]
+
+
+def test_a_name_finds_the_end_of_a_path_and_says_so():
+    source = {"kills/deaths": [2], "result": [{"extensions": {"https://example.org/hits": 3}}]}
+    log = read_log(source, ["hits"], ["deaths"])
+    assert (log.columns, log.numbers("hits").tolist()) == (["hits"], [3])
+    assert log.notes[1] == "Took 'hits' from 'result.extensions.https://example.org/hits'."
+
+
 def test_without_a_player_each_row_is_one():
     assert read_log({"x": [5, 6]}, ["x"]).starts.tolist() == [0, 1, 2]
 
@@ -194,6 +207,14 @@ def test_long_whole_numbers_in_json_stay_apart(tmp_path):
     ids = [1, 76561198000000001, 76561198000000002]
     path = saved(tmp_path, "".join(f'{{"player": {each}}}\n' for each in ids))
     assert read_log(path, ["player"]).players == list(map(str, ids))
+
+
+@pytest.mark.parametrize(
+    "source", [5, "", "a\0", pd.Series([1]), {"player": 3}, {"a": [1], "b": []}]
+)
+def test_what_is_no_log(source):
+    with pytest.raises(FlowbandError):
+        read_log(source)
 
 
 def test_a_missing_file_and_a_name_that_looks_like_a_pattern(tmp_path):

@@ -1,4 +1,14 @@
-"""Files and data frames to checked columns: the one reader behind every command."""
+"""Files and data frames to checked columns: the one reader behind every command.
+
+`read_log` takes a source through these steps:
+
+    formats    a file or a frame, as batches of cells
+    gather     the columns that the request needs, as one `Table`
+    events     a vendor's events as plays; or, for a plain table, `margins` drops its totals
+    ordering   rows grouped by player, in time order: a `Log`
+
+Cells become `labels`, `numbers` or `times` only when a caller asks for them.
+"""
 
 from typing import TYPE_CHECKING
 

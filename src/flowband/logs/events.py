@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from flowband.logs.arrays import Cells, Floats, Indices, Mask, encode, to_numpy
+from flowband.logs.arrays import Floats, Indices, Mask, encode, to_numpy
 from flowband.logs.labels import as_text
 from flowband.logs.options import ReadOptions
 from flowband.logs.request import Request, require
 from flowband.logs.table import Table, counted
 from flowband.logs.vendors import Vendor
-from flowband.logs.vendors.vendor import when, word
+from flowband.logs.vendors.vendor import when
 
 
 def interpret(table: Table, vendor: Vendor, request: Request) -> tuple[Table, Request]:
@@ -86,7 +86,7 @@ def _tries(table: Table, names: dict[str, str], request: Request) -> Table:
     pairs = (table.coded(player)[0].astype(np.int64) << 32) + table.coded(challenge)[0]
     times = np.arange(len(pairs), dtype=np.float64)
     if clock := request.options.get("time"):
-        times = table.seconds(require(table, clock), request.options.get("dates"))
+        times = table.seconds(require(table, clock), request.dates)
     abandoned = _abandoned(pairs, times, starts)
     table, abandoned = table.select(~starts | abandoned), abandoned[~starts | abandoned]
     outcome = request.renamed.get("outcome")
@@ -97,7 +97,7 @@ def _tries(table: Table, names: dict[str, str], request: Request) -> Table:
             f"Counted as lost {counted(int(abandoned.sum()), 'start')} with no end; "
             "--abandoned skip leaves them out."
         )
-    lost: Cells = when(table.cells[names["step"]], "start", word("0"))
+    lost = when(table.cells[names["step"]], "start", "0")
     return replace(table, cells={**table.cells, outcome: pc.coalesce(lost, table.cells[outcome])})
 
 

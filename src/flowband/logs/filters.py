@@ -9,6 +9,7 @@ import numpy as np
 
 from flowband.core.errors import FlowbandError, quote
 from flowband.logs.arrays import Mask, from_texts, look_up
+from flowband.logs.privacy import hide_addresses
 from flowband.logs.spellings import spell
 from flowband.logs.table import Origin, Table
 
@@ -21,10 +22,12 @@ class Filter(NamedTuple):
     sign: str
     values: Sequence[str]
 
-    def __str__(self) -> str:
-        return f"{self.column}{self.sign}{'|'.join(self.values)}"
+    def rejects(self, table: Table, column: str, dates: str | None) -> tuple[Mask, str]:
+        """The rows that fail, and the reason to give."""
+        reason = f"not {self.column}{self.sign}{'|'.join(map(hide_addresses, self.values))}"
+        return ~self._passes(table, column, dates), reason
 
-    def passes(self, table: Table, column: str, dates: str | None) -> Mask:
+    def _passes(self, table: Table, column: str, dates: str | None) -> Mask:
         if self.sign in _COMPARISONS:
             cells = {column: from_texts(self.values[:1])}
             bound = Table("", cells, np.arange(1), [Origin("--where", "value", [1])], [], ".")

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from flowband.logs import spellings
 from flowband.logs.arrays import Cells, Floats, Mask, is_text, matches, take, to_numpy
 
-_GROUPED_BY_POINTS = r"-?\d{1,3}|-?[1-9]\d{0,2}\.\d{3}|"
+_GROUPED_BY_POINTS = r"-?\d{1,3}|-?[1-9]\d{0,2}\.\d{3}|" + spellings.NO_NUMBER
 _SAMPLE = 200
 
 
@@ -36,7 +36,7 @@ def plain_numbers(cells: Cells, decimal: str) -> Floats | None:
 
 
 def parse_numbers(texts: Cells, decimal: str) -> Floats:
-    """Numbers, and words for won and lost. `decimal` is the file's mark, as far as it is known."""
+    """Numbers, and words for won and lost. `decimal` is the file's mark, if known."""
     values = np.full(len(texts), np.nan)
     yes, no = matches(texts, spellings.YES), matches(texts, spellings.NO)
     values[yes], values[no] = 1.0, 0.0
@@ -64,14 +64,11 @@ def decimal_mark(texts: Cells) -> str | None:
 def _settle_mark(texts: Cells, digits: Mask, decimal: str) -> str:
     """Every cell fits both conventions, as 1,234 does."""
     marked = digits & matches(texts, ".*[.,].*")
-    if decimal in (".", ","):
-        return decimal
-    points_throughout = (matches(texts, r".*\..*") == digits).all()
-    if not marked.any() or (points_throughout and decimal != ";"):
-        return "."
-    raise CellError(
-        marked, "may hold decimals or thousands. Name the decimal mark: --decimal . or --decimal ,"
-    )
+    if marked.any() and not decimal:
+        raise CellError(
+            marked, "may hold decimals or thousands. Give the decimal mark: --decimal '.' or ','"
+        )
+    return decimal or "."
 
 
 def _convert(texts: Cells, mark: str) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +38,7 @@ def put_in_order(table: Table, owners: Owners, request: Request) -> Ordered:
 
 def _keys(table: Table, word: str, request: Request) -> dict[str, Floats]:
     """The columns given for "time" or "order"; by default, the column of that name."""
-    dates, given = request.options.get("dates"), request.options.get(word)
+    dates, given = request.dates, request.options.get(word)
     if named := request.order if word == "order" else [str(given)] if given else []:
         columns = (require(table, name) for name in named)
         return {column: table.seconds(column, dates) for column in columns}
@@ -90,8 +90,8 @@ def _sort(table: Table, owners: Owners, keys: dict[str, Floats], clock: str | No
     if not falls:
         return Ordered(table, owners, times, manner)
     rows: Indices = np.arange(len(owners))[:: 1 if rises else -1]
-    by_keys = [key[rows] for key in reversed(keys.values())]
-    rows = rows[np.lexsort([*by_keys, owners[rows]])]
+    columns: list[NDArray[Any]] = [*reversed(keys.values()), owners]
+    rows = rows[np.lexsort([column[rows] for column in columns])]
     manner += "; they came in another order" if rises else "; the newest came first"
     if not rises and _has_ties(owners, list(keys.values())):
         table = table.noting(

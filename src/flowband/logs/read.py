@@ -16,7 +16,7 @@ from flowband.logs.margins import trim_margins
 from flowband.logs.options import EVERY_COLUMN, LogSource, ReadOptions
 from flowband.logs.ordering import put_in_order
 from flowband.logs.privacy import hide_addresses
-from flowband.logs.request import Request, require
+from flowband.logs.request import Request, fold, require
 from flowband.logs.table import Table, counted
 from flowband.logs.vendors import SIGNS
 
@@ -55,15 +55,21 @@ def _read(source: LogSource, request: Request) -> Log:
     else:
         table = drop_repeats(trim_margins(table), request)
     sources = _find_columns(table, request)
-    table = _filter(table, request)
+    for each in request.filters:
+        table = table.leave_out(*each.rejects(table, require(table, each.column), request.dates))
     if vendor:
         table = drop_other_events(table, sources, request)
     return _arrange(table, sources, request)
 
 
 def _narrow(log: Log, request: Request) -> Log:
-    """A log that was read before keeps its rows, their order and its names."""
-    request = replace(request, options={"columns": {**request.renamed, **log.sources}})
+    """A log that was read before keeps its players and its order."""
+    for each in request.filters:
+        log = log.leave_out(
+            *each.rejects(log.table, require(log.table, each.column), request.dates)
+        )
+    renamed = {name: column for name, column in request.renamed.items() if name != "player"}
+    request = replace(request, options={"columns": {**log.sources, **renamed}})
     return replace(log, sources={**log.sources, **_find_columns(log.table, request)})
 
 
@@ -76,11 +82,12 @@ def _find_columns(table: Table, request: Request) -> dict[str, str]:
     return sources
 
 
-def _filter(table: Table, request: Request) -> Table:
-    for each in request.filters:
-        passes = each.passes(table, require(table, each.column), request.options.get("dates"))
-        table = table.leave_out(~passes, hide_addresses(f"not {each}"))
-    return table
+def _guesses(sources: dict[str, str], request: Request) -> list[str]:
+    return [
+        f"Took {quote(name)} from {quote(column)}."
+        for name, column in sources.items()
+        if name not in request.renamed and fold(name) != fold(column)
+    ]
 
 
 def _arrange(table: Table, sources: dict[str, str], request: Request) -> Log:
@@ -95,7 +102,8 @@ def _arrange(table: Table, sources: dict[str, str], request: Request) -> Log:
     log = Log(table, sources, owners, times)
     players = f" of {counted(len(log.starts) - 1, 'player')}" if column else ""
     summary = f"Read {counted(len(log), 'row')}{players} from {table.name}{manner}."
-    return replace(log, table=replace(table, notes=[summary, *table.notes, *_near_twins(log)]))
+    notes = [summary, *table.notes, *_guesses(sources, request), *_near_twins(log)]
+    return replace(log, table=replace(table, notes=notes))
 
 
 def _near_twins(log: Log) -> list[str]:

@@ -24,7 +24,8 @@ def fold(name: str) -> str:
 def endings(column: str) -> list[str]:
     """The folded names that a column answers to: `a.b.c` answers to `b.c` and `c` too."""
     name = fold(column)
-    return [name, *(name[found.end() :] for found in re.finditer("[./]", name[:500]))]
+    marks = "[./]" if "://" in name else r"\."  # xAPI's extensions are named by web addresses.
+    return [name, *(name[found.end() :] for found in re.finditer(marks, name[:500]))]
 
 
 def find(name: str, header: Iterable[str], where: str, nested: bool = True) -> str | None:
@@ -88,6 +89,10 @@ class Request:
     def order(self) -> list[str]:
         order = self.options.get("order") or []
         return [str(each) for each in ([order] if isinstance(order, str) else order) if each]
+
+    @property
+    def dates(self) -> str | None:
+        return self.options.get("dates")
 
     @cached_property
     def filters(self) -> list[Filter]:

@@ -42,7 +42,7 @@ class Table:
     header: Sequence[str]
     """Every column of the source, read or not."""
     decimal: str = ""
-    """The decimal mark where it is known; ";" where that separator makes a comma likely."""
+    """The decimal mark, where it is known."""
     notes: Sequence[str] = ()
     has_addresses: bool = False
     """Whether labels may be e-mail addresses, which are then given as pseudonyms."""

@@ -109,8 +109,8 @@ def _offsets(parts: Cells) -> Floats:
     hour, zone = _field(parts, "hour"), _field(parts, "zone_hours")
     hours = 12.0 * (_is(parts, "half", "p") & (hour < 12))
     hours -= 12.0 * (_is(parts, "half", "a") & (hour == 12))
-    minutes: Floats = np.copysign(_field(parts, "zone_minutes"), zone)
-    return (hours - zone) * 3600 - minutes * 60
+    minutes = (hours - zone) * 60 - np.copysign(_field(parts, "zone_minutes"), zone)
+    return np.asarray(minutes * 60, np.float64)
 
 
 def _dates(parts: Cells, given: Mask, dates: str | None) -> Floats:

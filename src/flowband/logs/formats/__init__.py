@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from flowband.core.errors import FlowbandError
+from flowband.core.errors import FlowbandError, quote
 from flowband.logs import limits
 from flowband.logs.formats.batch import Batch
 from flowband.logs.formats.blocks import text_blocks
@@ -41,6 +41,8 @@ def source_name(source: object) -> str:
 def batches(source: object, request: Request) -> Iterator[Batch]:
     if not isinstance(source, str | os.PathLike):
         yield from frame_batches(source, source_name(source))
+    elif not os.fspath(source) or "\0" in os.fspath(source):
+        raise FlowbandError(f"{quote(os.fspath(source))} is not a path. Name a file or a folder.")
     elif not os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on a long name)
         yield from _file_batches(Path(source), request)
     else:

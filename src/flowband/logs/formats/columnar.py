@@ -77,9 +77,9 @@ def _frame_columns(frame: Any, name: str) -> dict[str, Cells]:
         frame = dict(frame.items()) | {each: frame.index.get_level_values(each) for each in levels}
     if isinstance(frame, Mapping):
         return {str(key): _column(values, key, name) for key, values in frame.items()}
-    if not hasattr(frame, "__arrow_c_stream__"):
+    if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "columns"):
         raise FlowbandError(
-            f"A log is a path, a data frame or a dict of columns, not a {type(frame).__name__}."
+            f"A log is a path, a data frame or a dict of columns; this is {type(frame).__name__}."
         )
     table = pa.table(frame)
     return dict(zip(table.column_names, table.columns, strict=True))

@@ -51,7 +51,7 @@ def find_header(block: bytes, file: str, request: Request) -> Header:
     below = [cells for lines, cells in islice(rows, _ROWS_SAMPLED) if lines > best.lines and cells]
     names = _names(_fit_width(best.cells, below), file, request)
     sample = from_texts(list({cell.strip() for cells in below[:-1] or below for cell in cells}))
-    usual = {",": ".", ";": ";"}.get(best.separator, "")
+    usual = "." if best.separator == "," else ""
     return Header(best.separator, names, best.lines, decimal_mark(sample) or usual)
 
 

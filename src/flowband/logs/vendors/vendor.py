@@ -17,7 +17,7 @@ Fields = Mapping[str, Cells]
 
 @dataclass(frozen=True)
 class Vendor:
-    """Column names are folded. The fields that the reader looks for are all optional but one:
+    """Column names are folded. The reader looks for these fields, each of which may be absent:
 
     player    who
     time      the client's clock
