@@ -87,16 +87,20 @@ def null_study(rng, players, heavy):
         "y": clustered(rng, who),
         "group": (rng.permutation(players) % 2)[who],
         "kind": rng.integers(3, size=players)[who],
+        "round": np.ones(len(who)),  # One round, which spares the breakdown by round.
         "rating": np.clip(np.round(3 + 1.2 * clustered(rng, who)), 1, 5),
     }
     number, choice = validate_game(log, NO_LINKS, adaptive=False).links
-    (measure,) = compare_groups(log, "group", "y", layout=Layout(traits="kind")).measures
+    (measure,) = compare_groups(
+        log, "group", "y", layout=Layout(traits="kind", round="round")
+    ).measures
     rated = study_difficulty(log, "y", "rating", demographics="kind")
     return {
         "validate, a number": number.partial.test.p,
         "validate, a choice": choice.partial.test.p,
         "compare, raw": measure.differences[0].raw.p,
         "compare, adjusted": measure.differences[0].adjusted.p,
+        "compare, by trait": measure.by_trait[0].interaction.p,
         "difficulty, trend": rated.trend.test.p,
         "difficulty, Kruskal-Wallis": rated.kruskal_wallis.p,
         "difficulty, Dunnett (any pair)": np.nanmin([pair.p_adjusted for pair in rated.dunnett]),

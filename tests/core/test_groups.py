@@ -12,7 +12,7 @@ def deal(groups, salt="spring", players=4000):
 
 
 def test_assignments_never_change():
-    # printf 'spring\0ada' | sha256sum begins 219bece84702, which is 13 hundredths of the way to 2**48.
+    # printf 'spring\0ada' | sha256sum begins 219bece84702: 0.13 of 2**48.
     hundred = [f"{number:02}" for number in range(100)]
     assert assign_group("ada", hundred, salt="spring") == "13"
 

@@ -121,3 +121,11 @@ def test_adaptive_play_is_judged_by_the_fitter():
         ("enemies", "deaths"): "supported",
         ("colour", "deaths"): "unsupported",
     }
+
+
+def test_a_cause_with_its_best_value_in_the_middle_is_kept(log):
+    game = shooter(fair={"deaths": "-", "colour": "?"})
+    study = validate_game(log.assign(fair=log.fair - (log.colour - 1.5) ** 2), game)
+    assert abs(study.link("colour", "fair").partial.r) < 0.1
+    assert study.link("colour", "fair").verdict == "curved"
+    assert Game.from_dict(tomllib.loads(study.revised)) == game

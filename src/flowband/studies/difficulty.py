@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from scipy import stats
@@ -179,7 +179,8 @@ def _largest_t(estimate: Estimate, correlation: Array, seed: int) -> float:
     if size == 1 or np.isnan(correlation).any():
         return min(size * estimate.p, 1)
     reach = np.full(size, abs(estimate.value / estimate.error))
-    joint = stats.multivariate_t(shape=correlation, df=estimate.df, allow_singular=True)
+    df: Any = estimate.df  # The stubs want a whole number, and scipy takes any.
+    joint = stats.multivariate_t(shape=correlation, df=df, allow_singular=True)
     inside = joint.cdf(reach, lower_limit=-reach, random_state=np.random.default_rng(seed))
     # The integral is good to three places; a smaller p lies between these exact bounds.
     return float(np.clip(1 - inside, estimate.p, min(size * estimate.p, 1)))

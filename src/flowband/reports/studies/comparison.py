@@ -72,9 +72,15 @@ def _differences(measure: Measure, level: str) -> Table:
     )
     rows = [
         (
-            *(f"{d.group} less {d.against}", d.raw.value, d.adjusted.value, interval(d.adjusted)),
+            f"{d.group} less {d.against}",
+            d.raw.value,
+            d.adjusted.value,
+            interval(d.adjusted),
             None if np.isnan(d.relative) else f"{d.relative:+.1%}",
-            *(d.effect_size, span(d.effect_size_low, d.effect_size_high), d.p_adjusted, d.rank_p),
+            d.effect_size,
+            span(d.effect_size_low, d.effect_size_high),
+            d.p_adjusted,
+            d.rank_p,
         )
         for d in measure.differences
     ]
@@ -96,9 +102,15 @@ def _slices(breakdown: Breakdown, level: str) -> Table:
     control = next(iter(breakdown.slices[0].means))
     rows = [
         (
-            *(one.level, group, one.players[group], one.means[group].value),
-            *(one.players[control], one.means[control].value),
-            *(found.value, interval(found), one.p_adjusted[group]),
+            one.level,
+            group,
+            one.players[group],
+            one.means[group].value,
+            one.players[control],
+            one.means[control].value,
+            found.value,
+            interval(found),
+            one.p_adjusted[group],
         )
         for one in breakdown.slices
         for group, found in one.differences.items()

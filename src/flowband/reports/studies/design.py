@@ -42,8 +42,9 @@ def _plan(design: Design) -> list[str]:
             f", over all {combinations:,} combinations of settings{strata}. Each is played {times}."
         )
     else:
+        size = cell_text(float(min(design.factorial_size, 1e300)))
         plan += (
-            f". The full factorial has {cell_text(float(design.factorial_size))} combinations, "
+            f". The full factorial has {size} combinations, "
             f"which is too many, so {combinations:,} are spread over every knob's range{strata}."
         )
     if design.rounds == 1:

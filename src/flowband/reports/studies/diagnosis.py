@@ -7,7 +7,7 @@ from flowband.logs.table import counted
 from flowband.reports import palette
 from flowband.reports.page import Chart, Report, Section, Table
 from flowband.reports.studies import wording
-from flowband.reports.studies.wording import interval, listed, number, span
+from flowband.reports.studies.wording import interval, listed, number, r_span
 from flowband.studies.diagnosis.steering import STUCK_FOR, WINDOW, OnTarget
 from flowband.studies.diagnosis.study import Diagnosis
 from flowband.studies.inference.results import Estimate
@@ -71,7 +71,7 @@ def _equations(diagnosis: Diagnosis) -> Table:
     columns = (
         "Equation",
         "Verdict",
-        "Observations",
+        "Rows",
         "Early error",
         "Late error",
         "Above 0",
@@ -79,9 +79,16 @@ def _equations(diagnosis: Diagnosis) -> Table:
     )
     rows = [
         (
-            *(each.factor, each.verdict, each.observations, each.early_error, each.late_error),
-            *(f"{each.positive:.0%}", each.bias.value, interval(each.bias), each.persistence.r),
-            span(each.persistence.low, each.persistence.high),
+            each.factor,
+            each.verdict,
+            each.observations,
+            each.early_error,
+            each.late_error,
+            f"{each.positive:.0%}",
+            each.bias.value,
+            interval(each.bias),
+            each.persistence.r,
+            r_span(each.persistence),
         )
         for each in diagnosis.equations
     ]

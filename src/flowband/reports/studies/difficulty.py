@@ -108,8 +108,13 @@ def _levels(study: DifficultyStudy) -> Table:
     )
     rows = [
         (
-            *(each.rating, each.players, each.rows, each.mean.value, interval(each.mean)),
-            *(each.median, span(each.lower_quartile, each.upper_quartile)),
+            each.rating,
+            each.players,
+            each.rows,
+            each.mean.value,
+            interval(each.mean),
+            each.median,
+            span(each.lower_quartile, each.upper_quartile),
         )
         for each in study.levels
     ]
@@ -132,8 +137,13 @@ def _pairs(study: DifficultyStudy, pairs: Sequence[Pair], caption: str) -> Table
     columns = ("Rating", "Against", "Difference", wording.level(study.alpha), "p")
     rows = [
         (
-            *(pair.rating, pair.against, pair.difference.value, interval(pair.difference)),
-            *(pair.p_adjusted, pair.row_wise_difference, pair.row_wise_p_adjusted),
+            pair.rating,
+            pair.against,
+            pair.difference.value,
+            interval(pair.difference),
+            pair.p_adjusted,
+            pair.row_wise_difference,
+            pair.row_wise_p_adjusted,
         )
         for pair in pairs
     ]

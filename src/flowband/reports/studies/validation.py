@@ -6,7 +6,7 @@ from flowband.logs.table import counted
 from flowband.reports.graph import Link, causal_graph
 from flowband.reports.page import Chart, Report, Section, Table
 from flowband.reports.studies import wording
-from flowband.reports.studies.wording import citation, listed, span
+from flowband.reports.studies.wording import citation, listed, r_span
 from flowband.studies.inference.association import Association
 from flowband.studies.validation.results import LinkTest, Validation
 
@@ -46,6 +46,7 @@ def _findings(study: Validation) -> list[str]:
         + (f": {those('supported')}." if supported else ".")
     ]
     sentences = {
+        "curved": "Supported as a curve, though not as a straight line",
         "wrong sign": "Opposite to the stated sign",
         "weak": f"Real, but below the rule of R² >= {study.rule.min_r2:g}",
         "unsupported": "Not supported",
@@ -79,8 +80,10 @@ def _graph(study: Validation) -> Chart:
     for link in study.links:
         size = link.fitted.effect if link.fitted else math.nan if study.adaptive else link.partial.r
         label = "" if math.isnan(size) else f"{size:.2f}"
-        label += {"too few": " ?", "undefined": " ?", "wrong sign": " !"}.get(link.verdict, "")
-        stands = link.verdict in ("supported", "wrong sign")
+        label += {"too few": " ?", "undefined": " ?", "wrong sign": " !", "curved": " ~"}.get(
+            link.verdict, ""
+        )
+        stands = link.verdict in ("supported", "curved", "wrong sign")
         weight = size if stands and not link.partial.choice else None
         links.append(
             Link(link.cause, link.effect, label, weight, "supported" if stands else "unsupported")
@@ -96,18 +99,21 @@ def _graph(study: Validation) -> Chart:
     figure = "the fitter's standardised effect" if study.adaptive else "the partial correlation"
     caption = (
         f"Each link shows {figure}. Dotted links are not supported; ? could not be judged, "
-        "! has the wrong sign, and * was discovered. Variance explained: "
-        f"{listed(f'{name} {share}' for name, share in shares.items()) or 'none'}."
+        "! has the wrong sign, ~ is curved, and * was discovered. A box gives the adjusted R²."
     )
-    return causal_graph(study.game, links, caption)
+    return causal_graph(study.game, links, caption, notes=shares)
 
 
 def _links(study: Validation) -> Table:
     if study.adaptive:
         rows = [
             (
-                *(_arrow(link), link.verdict, link.fitted and link.fitted.effect),
-                *(link.fitted and link.fitted.error, link.p_adjusted, link.correlation.r),
+                _arrow(link),
+                link.verdict,
+                link.fitted and link.fitted.effect,
+                link.fitted and link.fitted.error,
+                link.p_adjusted,
+                link.correlation.r,
             )
             for link in study.links
         ]
@@ -120,12 +126,14 @@ def _links(study: Validation) -> Table:
     )
     tested = [
         (
-            *(_arrow(link), link.verdict, link.correlation.r, link.correlation.r2, link.partial.r),
-            *(
-                span(link.partial.low, link.partial.high),
-                citation(link.partial.test),
-                link.p_adjusted,
-            ),
+            _arrow(link),
+            link.verdict,
+            round(link.correlation.r, 3),
+            round(link.correlation.r2, 3),
+            round(link.partial.r, 3),
+            r_span(link.partial),
+            citation(link.partial.test),
+            link.p_adjusted,
         )
         for link in study.links
     ]
@@ -135,8 +143,11 @@ def _links(study: Validation) -> Table:
 def _row_wise(study: Validation) -> Table:
     rows = [
         (
-            *(_arrow(link), link.correlation.rows, link.correlation.row_wise.r),
-            *(citation(link.correlation.row_wise.test), link.correlation.row_wise.test.p),
+            _arrow(link),
+            link.correlation.rows,
+            link.correlation.row_wise.r,
+            citation(link.correlation.row_wise.test),
+            link.correlation.row_wise.test.p,
             *_classical(link.partial),
         )
         for link in study.links
@@ -160,8 +171,13 @@ def _factors(study: Validation) -> Table:
 def _paths(study: Validation) -> Table:
     rows = [
         (
-            *(f"{path.cause} to {path.effect}", path.correlation.r, path.correlation.rows),
-            *(listed(path.partial.given), path.partial.r, path.partial.rows, path.p_adjusted),
+            f"{path.cause} to {path.effect}",
+            path.correlation.r,
+            path.correlation.rows,
+            listed(path.partial.given),
+            path.partial.r,
+            path.partial.rows,
+            path.p_adjusted,
             *_classical(path.partial),
         )
         for path in study.paths[:_MOST_ROWS]
@@ -175,8 +191,12 @@ def _independences(study: Validation) -> Table:
     worst = sorted(study.independences, key=lambda each: (each.holds, -each.partial.r2))
     rows = [
         (
-            *(f"{each.partial.x} and {each.partial.y}", listed(each.partial.given), each.holds),
-            *(each.partial.r, span(each.partial.low, each.partial.high), each.p_adjusted),
+            f"{each.partial.x} and {each.partial.y}",
+            listed(each.partial.given),
+            each.holds,
+            each.partial.r,
+            r_span(each.partial),
+            each.p_adjusted,
         )
         for each in worst[:_MOST_ROWS]
     ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flowband.reports.page import cell_text
+from flowband.studies.inference.association import Association
 from flowband.studies.inference.results import Estimate, Test
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ def number(value: float) -> str:
 
 def span(low: float, high: float) -> str:
     return "-" if math.isnan(low + high) else f"{number(low)} to {number(high)}"
+
+
+def r_span(found: Association) -> str:
+    return "-" if math.isnan(found.low) else f"{found.low:.2f} to {found.high:.2f}"
 
 
 def interval(estimate: Estimate) -> str:
@@ -58,4 +63,6 @@ def listed(names: Iterable[str]) -> str:
 def draw_estimates(axes: "Axes", places: Any, estimates: Sequence[Estimate], **style: Any) -> None:
     values = np.array([each.value for each in estimates])
     reach = np.array([[e.value - e.low, e.high - e.value] for e in estimates]).reshape(-1, 2).T
+    # An interval from two or three players would dwarf the rest of the picture.
+    reach[:, [each.df < 2.5 for each in estimates]] = np.nan
     axes.errorbar(places, values, np.abs(reach), **{"marker": "o", "capsize": 3, **style})

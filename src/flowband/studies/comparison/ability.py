@@ -7,16 +7,15 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from flowband.core.documents import kind_of
 from flowband.core.errors import FlowbandError, unknown_name
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress
 from flowband.fitting.game_columns import GameColumns, read_game_log
+from flowband.fitting.opening import Model, open_model
 from flowband.logs import Log
 from flowband.studies.inference.sample import Array
 from flowband.tailoring.model import SkillModel
@@ -33,7 +32,7 @@ _TINY = 1e-300
 class Ability:
     """The model that follows each player, and the reference at which it reads them."""
 
-    model: CausalModel | SkillModel | PathLike
+    model: Model | PathLike
     settings: Mapping[str, Value] = field(default_factory=dict)
     """For a causal model. Knobs left out are at their initial values."""
     factor: str | None = None
@@ -44,7 +43,7 @@ class Ability:
 
 class AbilityTracker:
     def __init__(self, ability: Ability) -> None:
-        self._ability, self._model = ability, _load(ability.model)
+        self._ability, self._model = ability, open_model(ability.model)
         causal = isinstance(self._model, CausalModel)
         if ability.challenge if causal else ability.settings or ability.factor:
             raise FlowbandError(
@@ -79,14 +78,6 @@ class AbilityTracker:
                 raise FlowbandError(f"{log.place(len(abilities))}: {error}") from None
         believed, shown = np.array(abilities).T
         return believed, believed if np.isnan(shown).all() else shown
-
-
-def _load(model: CausalModel | SkillModel | PathLike) -> CausalModel | SkillModel:
-    if isinstance(model, CausalModel | SkillModel):
-        return model
-    described = Path(model).suffix.lower() in (".toml", ".txt")
-    skill = not described and kind_of(model) == "skill model"
-    return SkillModel.load(model) if skill else CausalModel.load(model)
 
 
 def _skill_follower(model: SkillModel, reference: str | None, log: Log) -> _Follower:

@@ -52,8 +52,9 @@ def read_roster(source: LogSource, columns: Sequence[str], reading: ReadOptions)
         player=reading.get("player"), encoding=reading.get("encoding"), dates=reading.get("dates")
     )
     clock = reading.get("time")
-    if clock and read_log(source, optional=[EVERY_COLUMN], time="", **options).has(clock):
-        options["time"] = clock
+    if clock:
+        timed = read_log(source, optional=[EVERY_COLUMN], **(options | {"time": ""})).has(clock)
+        options["time"] = clock if timed else None
     return read_log(source, ["player", *columns], **options)
 
 

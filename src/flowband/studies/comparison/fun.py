@@ -82,24 +82,30 @@ def fun_equation(
     terms = ["fair", "deviation"]
     fit = Regression(sample, "fun", terms)
     a, b = fit.slope("fair"), fit.slope("deviation")
-    slopes = [fit.estimate(contrast, alpha) for contrast in (a, b, a - b, a + b)]
+    below, above = fit.estimate(a - b, alpha), fit.estimate(a + b, alpha)
     equation = _coefficients(fit)
     ends = np.array([centre, fair.min(), fair.max()])
     heights = (
         equation["intercept"] + equation["fair"] * ends + equation["deviation"] * abs(ends - centre)
     )
+    best, low, high = _best_centre(fit.rows, alpha, np.random.default_rng(seed))
     return FunEquation(
-        columns,
-        fit.rows.players,
-        equation["intercept"],
-        *slopes,
-        slopes[2].low > 0 > slopes[3].high,
-        float(ends[np.argmax(heights)]),
-        float(heights.max()),
-        *_best_centre(fit.rows, alpha, np.random.default_rng(seed)),
-        explained(sample, "fun", terms).adjusted_r2,
-        _coefficients(Regression(sample, "fun", terms, by_player=False)),
-        _points(sample, alpha),
+        columns=columns,
+        players=fit.rows.players,
+        intercept=equation["intercept"],
+        fair=fit.estimate(a, alpha),
+        deviation=fit.estimate(b, alpha),
+        slope_below=below,
+        slope_above=above,
+        peaked=below.low > 0 > above.high,
+        peak=float(ends[np.argmax(heights)]),
+        peak_fun=float(heights.max()),
+        best_centre=best,
+        best_centre_low=low,
+        best_centre_high=high,
+        adjusted_r2=explained(sample, "fun", terms).adjusted_r2,
+        row_wise=_coefficients(Regression(sample, "fun", terms, by_player=False)),
+        points=_points(sample, alpha),
     )
 
 

@@ -17,7 +17,7 @@ from flowband.studies.comparison.arms import check_split
 from flowband.studies.comparison.enrolment import Enrolment, Layout, read_roster
 from flowband.studies.comparison.fun import Fun, fun_equation
 from flowband.studies.comparison.measures import compare_measure, judged
-from flowband.studies.comparison.results import Comparison
+from flowband.studies.comparison.results import Comparison, Measure
 from flowband.studies.comparison.retention import Retention, retention_measures
 from flowband.studies.inference.results import as_share
 
@@ -64,7 +64,7 @@ def compare_groups(
         trials["ability"] = people.measured(shown)
         split_up = np.split(believed, played.starts[1:-1])
         paths = {name: path.tolist() for name, path in zip(played.players, split_up, strict=True)}
-    measures = []
+    measures: list[Measure] = []
     for name, trial in trials.items():
         progress("Comparing", len(measures), len(trials))
         measures.append(replace(compare_measure(trial, name), censored=censored.get(name, 0)))

@@ -51,9 +51,11 @@ def diagnose_tuning(
         raise FlowbandError("tolerance must not be negative.")
     if isinstance(decisions, str | os.PathLike):
         where, decisions = str(decisions), read_decisions(decisions)
-    if not isinstance(decisions, Mapping | Sequence):
+    elif isinstance(decisions, Sequence):
+        decisions = {"player": decisions}
+    if not isinstance(decisions, Mapping):
         raise FlowbandError(f"Expected a decision log or its file, not {quote(decisions)}.")
-    records = Records(decisions if isinstance(decisions, Mapping) else {"player": decisions}, where)
+    records = Records(decisions, where)
     observers = {name: series.arrays()[0] for name, series in records.predictions.items()}
     predicted = {name: records.predictions[name] for name in observers if len(observers[name])}
     if not predicted:

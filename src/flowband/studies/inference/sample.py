@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+"""Of any type: a column holds either floats or codes."""
 
 _SELECTIONS_KEPT = 4
 _SHORT_RUN = 4
@@ -127,8 +128,9 @@ class Rows:
             # reduceat pays for each run, which tells where the runs are short.
             lines = np.atleast_2d(values)
             sums = np.array([np.bincount(self._numbers, line) for line in lines])
-            return sums.reshape(*values.shape[:-1], -1) / self.sizes
-        means: Array = np.add.reduceat(values, self.starts, axis=-1) / self.sizes
+        else:
+            sums = np.add.reduceat(values, self.starts, axis=-1)
+        means: Array = sums.reshape(*values.shape[:-1], -1) / self.sizes
         return means
 
     def within(self, values: Array) -> Array:

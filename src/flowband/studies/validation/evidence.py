@@ -40,6 +40,13 @@ class Evidence:
         sample = self.sample.adding({partial.x: places})
         return associate(sample, partial.x, partial.y, partial.given, self.rule.alpha)
 
+    def curve(self, partial: Association) -> Association:
+        """What the square of a numeric cause adds to its straight line."""
+        column, name = self.sample.columns[partial.x], f"{partial.x}²"
+        deviations = column.values - column.values[column.present].mean()
+        sample = self.sample.adding({name: Column((deviations / np.nanstd(deviations)) ** 2)})
+        return associate(sample, name, partial.y, [*partial.given, partial.x], self.rule.alpha)
+
     def explained(self, factor: str) -> Explained:
         causes = [name for name in self.game.causes(factor) if name in self.logged]
         return explained(self.sample, factor, causes)

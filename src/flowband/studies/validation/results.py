@@ -8,7 +8,9 @@ from flowband.core.files import PathLike, write_text
 from flowband.studies.inference.association import Association, Explained
 from flowband.tuning.description import Game, Sign
 
-Verdict = Literal["supported", "wrong sign", "weak", "unsupported", "too few", "undefined"]
+Verdict = Literal[
+    "supported", "curved", "wrong sign", "weak", "unsupported", "too few", "undefined"
+]
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class LinkTest:
     partial: Association
     """With the effect's other causes held constant. This is the test."""
     fitted: FittedEffect | None = None
+    curve: Association | None = None
+    """What the cause's square adds. Tried only where a straight line was not enough."""
 
 
 @dataclass(frozen=True)
