@@ -53,7 +53,7 @@ def thesis(data):
         return
     stated = read_godmode(data.resolve().parent / "papers" / "godmode_starfighter.txt")
     bench = Bench(ThesisGame(stated), players=60, effort=0.5)
-    log = record_playtest(ThesisGame(stated, rated=True), players=64, rounds=20)
+    log = record_playtest(ThesisGame(stated, rated=True), players=64)
     fitted = bench.tuner_error(bench.fitted(log))
     from_file = bench.tuner_error(CausalModel(stated))
     shared = [partial(DeltaRule, stated, 10 ** (-half / 2)) for half in range(9, 17)]

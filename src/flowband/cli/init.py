@@ -16,4 +16,4 @@ def run(arguments: argparse.Namespace) -> None:
     from flowband.tuning.description.starter import write_starter
 
     write_starter(arguments.out, arguments.genre)
-    notice(f"Wrote {arguments.out}. Edit it, then try: flowband simulate {arguments.out}")
+    notice(f"Wrote {arguments.out}. To try it: flowband simulate {arguments.out} --effort 0.1")

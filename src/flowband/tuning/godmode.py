@@ -9,7 +9,7 @@ inputs are not scaled, ratings are never learned from, and a zero coefficient st
 """
 
 import math
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from flowband.core import fields
 from flowband.core.arrays import Array
 from flowband.core.errors import FlowbandError
 from flowband.core.files import PathLike
-from flowband.core.values import as_number
+from flowband.core.values import LARGEST_NUMBER, as_number
 from flowband.tuning.description import Derived, Game, Value, choice_text
 from flowband.tuning.godmode_file import read_godmode, require_linear
 from flowband.tuning.network import derive
@@ -50,13 +50,17 @@ class Godmode:
     def __init__(self, game: Game, state: object, rates: Rates, record: bool = False) -> None:
         require_linear(game, list(game.factors))
         self.game, self.state, self._record = game, state, record
+        self._get: Callable[[str], Any] = (
+            state.get if isinstance(state, Mapping) else lambda name: getattr(state, name, None)
+        )
         self._columns = _columns(game)
         self._weights = self._table({n: f.coefficients for n, f in game.factors.items()})
         self._weights[:, -1] = [factor.intercept for factor in game.factors.values()]
         self._rates = self._table(_spread(game, rates))
-        self._rates[:, :-1] *= self._weights[:, :-1] != 0
+        self._uses = self._weights != 0
+        self._rates[:, :-1] *= self._uses[:, :-1]
         self._rows = {name: row for row, name in enumerate(game.factors)}
-        self._outputs = [self._columns[name][""] for name in game.factors]
+        self._outputs = np.array([self._columns[name][""] for name in game.factors])
         self._learned = np.array([factor.role != "rating" for factor in game.factors.values()])
         self._read = [name for name in game.sections if name not in game.derived]
         self._write({name: knob.initial for name, knob in game.knobs.items()})
@@ -71,7 +75,7 @@ class Godmode:
                 inputs[self._columns[name][""]] = self._derive(self.game.derived[name], inputs)
         gaps = np.isnan(inputs)
         known = np.where(gaps, 0.0, inputs)
-        usable = self._learned & ~gaps[self._outputs] & ~((self._weights != 0) @ gaps)
+        usable = self._learned & ~gaps[self._outputs] & ~(self._uses @ gaps)
         # Rates that are too high make the equations thrash and overflow, as section 5.3 warns.
         with np.errstate(all="ignore"):
             predicted = self._weights @ known
@@ -174,13 +178,14 @@ class Godmode:
     def _place(self, inputs: Array, name: str, value: Any) -> None:
         columns = self._columns[name]
         if "" in columns:
-            plain = isinstance(value, float) and not abs(value) > 1e100
+            plain = isinstance(value, float | int) and not abs(value) > LARGEST_NUMBER
             inputs[columns[""]] = value if plain or value is None else as_number(value, name)
             return
-        chosen = None if value is None else choice_text(value, name)
+        chosen = value if value is None or type(value) is str else choice_text(value, name)
         if name in self.game.knobs:
             fields.one_of(chosen, f"choice of {name}", columns)
-            inputs[list(columns.values())] = 0.0
+            for column in columns.values():
+                inputs[column] = 0.0
         if chosen in columns:
             inputs[columns[chosen]] = 1.0
 
@@ -193,11 +198,6 @@ class Godmode:
                 for choice, column in self._columns.get(cause, {"": -1}).items():
                     table[row, column] = size.get(choice, 0) if isinstance(size, Mapping) else size
         return table
-
-    def _get(self, name: str) -> Any:
-        if isinstance(self.state, Mapping):
-            return self.state.get(name)
-        return getattr(self.state, name, None)
 
     def _write(self, settings: Mapping[str, Value]) -> None:
         for name, value in settings.items():
