@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from flowband.core.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from flowband.fitting.causal.evaluation import CausalEvaluation as CausalEvaluation
+    from flowband.fitting.causal.evaluation import evaluate_causal as evaluate_causal
     from flowband.fitting.causal.fit import CausalFit as CausalFit
     from flowband.fitting.causal.fit import fit_causal as fit_causal
     from flowband.fitting.skill.evaluation import SkillEvaluation as SkillEvaluation
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from flowband.fitting.skill.fit import fit_skill as fit_skill
 
 _HOMES = {
+    "CausalEvaluation": "causal.evaluation",
+    "evaluate_causal": "causal.evaluation",
     "CausalFit": "causal.fit",
     "fit_causal": "causal.fit",
     "SkillEvaluation": "skill.evaluation",

@@ -12,6 +12,7 @@ from flowband.tuning.decision import Change, Decision
 from flowband.tuning.description import Value
 from flowband.tuning.explaining import Outcome, explain
 from flowband.tuning.inputs import Settings
+from flowband.tuning.problem import Options
 from flowband.tuning.search import Search
 from flowband.tuning.solvers import SOLVERS, Solver, solve
 from flowband.tuning.steering import Steering
@@ -47,7 +48,7 @@ class Adjusting(ABC):
     @property
     def settings(self) -> Settings:
         """The settings in force."""
-        return self._steering.named(dict(enumerate(self._steering.values)))
+        return self._steering.in_force()
 
     @property
     def pending(self) -> Settings:
@@ -118,8 +119,8 @@ class Adjusting(ABC):
         gap = 0.0 if self._last_seen is None else now - self._last_seen
         if gap >= 0.0:
             self._last_seen = now
-        if gap >= (shortest := max(self.model.game.break_seconds, 1e-9)):
-            self._rest(gap / shortest)
+        if breaks := self.model.breaks_in(gap):
+            self._rest(breaks)
             self._steering.sitting_start = list(self._steering.values)
             self._rust, self._news = 1.0, True
 
@@ -131,35 +132,36 @@ class Adjusting(ABC):
         search, before, target = self._search(), list(steering.values), self._wanted()
         if target is None and not model.game.target.maximize:
             return Outcome(search, before, before, None, "This context has no target.")
-        aim, aside = target, ""
+        aim, margin, aside = target, 0.0, ""
         if target is not None:
             margin, offset = model.margin(target, search.views[0].units), steering.controls.offset
-            target += (
-                NAMED_OFFSETS[offset] * margin * model.harder if isinstance(offset, str) else offset
-            )
-            aim = target - RUST * self._rust * margin * model.harder
-            aside = (
-                "Aiming a little easier after the break." if abs(aim - target) > margin / 2 else ""
-            )
+            harder = margin * model.harder
+            target += NAMED_OFFSETS[offset] * harder if isinstance(offset, str) else offset
+            aim = target - RUST * self._rust * harder
+            if abs(aim - target) > margin / 2:
+                aside = "Aiming a little easier after the break."
         if steering.controls.mode != "on":
             return Outcome(search, before, before, target, _IDLE[steering.controls.mode])
         options = steering.options()
         problem = search.problem(options, aim)
-        after = solve(problem, self.solver).tolist()
-        on_target = aim is not None and abs(problem.survey[0, 0] - aim) <= max(
-            margin, problem.goal.band
-        )
-        if on_target and model.game.max_easing is not None and search.views[0].spread.any():
+        met = problem.is_met()
+        after = before if met else solve(problem, self.solver).tolist()
+        near = met or (aim is not None and abs(problem.survey[0, 0] - aim) <= margin)
+        if near and model.game.max_easing is not None and search.views[0].spread.any():
             steering.held_on_target()
-        if after == before and not on_target and model.network.unsigned is not None:
-            # Stuck, with knobs of unknown effect in hand: try one, to learn what it does.
-            for daring in (1.0, -1.0):
-                after = solve(self._search(daring).problem(options, aim), self.solver).tolist()
-                if after != before:
-                    aside = "That is a trial, to learn what the change does."
-                    break
+        stuck = after == before and not near and model.network.unsigned is not None
+        if stuck and (trial := self._trial(options, aim)):
+            after, aside = trial, "That is a trial, to learn what the change does."
         steering.steer(after)
         return Outcome(search, before, after, target, aside)
+
+    def _trial(self, options: Options, aim: float | None) -> list[float] | None:
+        """A move that would help if the knobs of unknown effect were on our side."""
+        for daring in (1.0, -1.0):
+            after = solve(self._search(daring).problem(options, aim), self.solver)
+            if (after != options.start).any():
+                return [float(value) for value in after]
+        return None
 
     def _to_data(self) -> dict[str, Any]:
         self._fix_decision()

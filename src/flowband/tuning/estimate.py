@@ -29,26 +29,35 @@ class Estimate:
         self.met: dict[str, Value | None] = {}
         """For each context of unsure effect, the value that the belief has learned about."""
 
-    def learn(self, values: Array, present: Array, exposure: Array, rounds: Any) -> Update:
-        """Take one observation, in which some factor is absent."""
-        network = self.network
-        network.expect(values[:, None], self.beliefs.mean, self.units, known=present)
-        known = np.ones_like(values)
-        known[network.factor_rows] = present
-        unseen = 1.0 - known[network.observed_terms.main.source]
-        terms = network.observed_terms(values)
-        terms = terms + unseen * (network.averaged_terms(values) - terms)
-        blur = network.features(unseen * network.blur).sum(axis=1)
-        anchor = self.anchor
-        update = self._update(terms, values, present, exposure, rounds, blur)
-        self.anchor = np.where(present[:, None] > 0, self.anchor, anchor)
-        return update
+    def learn(
+        self, values: Array, present: Array, exposure: Array, rounds: Any, gaps: bool = True
+    ) -> Update:
+        """Take one observation. Without `gaps`, every factor that causes another is present.
 
-    def learn_whole(self, values: Array, present: Array, exposure: Array, rounds: Any) -> Update:
-        """The same as `learn`, and quicker, where every factor is present."""
-        network = self.network
-        network.fill_derived(values, network.derived_order)
-        return self._update(network.observed_terms(values), values, present, exposure, rounds)
+        An absent factor's value is 0, and its expected value stands in for it as a cause.
+        """
+        network, observed, blur = self.network, values[self.network.factor_rows], None
+        if gaps:
+            values, known = values.copy(), np.ones_like(values)
+            known[network.factor_rows] = present
+            network.expect(values[:, None], self.beliefs.mean, self.units, known=present)
+            unseen = 1.0 - known[network.observed_terms.main.source]
+            terms = network.observed_terms(values)
+            terms = terms + unseen * (network.averaged_terms(values) - terms)
+            blur = network.features(unseen * network.blur).sum(axis=1)
+        else:
+            network.fill_derived(values, network.derived_order)
+            terms = network.observed_terms(values)
+        if network.settling is not None:
+            self._settle(observed, present * network.settling)
+        features = network.features(terms)
+        self.anchor = np.where(present[:, None], features, self.anchor)
+        self.plays += rounds
+        scaled = observed / self.units
+        elapsed = present if isinstance(rounds, float) and rounds == 1.0 else present * rounds
+        return learn(
+            self.beliefs, network.rules, features, scaled, exposure, present, elapsed, blur
+        )
 
     def weights(self, daring: float = 0.0) -> Array:
         """The weights to decide by, which agree with the belief at the last settings played.
@@ -63,6 +72,10 @@ class Estimate:
             doubted = np.where(np.abs(mean) < DOUBT * spread, network.unsigned, 0.0)
             trusted = trusted + doubted * (daring * spread - trusted)
         trusted[:, LEVEL] += np.vecdot(mean - trusted, self.anchor)
+        if network.straight_logs is not None:
+            # On a log scale the belief's mean lies above its median.
+            lift = 0.5 * self.variance() * network.straight_logs
+            trusted[:, LEVEL] += np.where(self.beliefs.seen > 0, lift, 0.0)
         return trusted
 
     def variance(self) -> Array:
@@ -110,24 +123,6 @@ class Estimate:
                 array[:] = data[field.name]
         self.units[:], self.anchor[:] = data["units"], data["anchor"]
         self.met = dict(data["met"])
-
-    def _update(
-        self,
-        terms: Array,
-        values: Array,
-        present: Array,
-        exposure: Array,
-        rounds: Any,
-        blur: Array | None = None,
-    ) -> Update:
-        network = self.network
-        observed = values[network.factor_rows]
-        if network.settling is not None:
-            self._settle(observed, present * network.settling)
-        self.anchor = features = network.features(terms)
-        self.plays += rounds
-        scaled = observed * present / self.units
-        return learn(self.beliefs, network.rules, features, scaled, exposure, present, rounds, blur)
 
     def _settle(self, observed: Array, settling: Array) -> None:
         """Take a factor's unit from the size of its first few values, keeping its level."""

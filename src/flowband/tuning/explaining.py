@@ -42,7 +42,7 @@ def explain(outcome: Outcome, steering: Steering) -> Decision:
     words.append(aside)
     if target is not None and status != "on target" and steering.controls.mode == "on":
         direction = 1.0 if target > expected else -1.0
-        furthest = search.furthest(steering.options(whole_range=True), direction)
+        furthest = search.furthest(steering.options_within(whole_range=True), direction)
         nearest = float(search.evaluate(furthest[:, None])[0, 0])
         reachable = (target - nearest) * direction <= margin
         if not reachable:
@@ -51,7 +51,7 @@ def explain(outcome: Outcome, steering: Steering) -> Decision:
             )
         words += _limits_in_the_way(search, furthest, watched[1:, 1].tolist())
     return Decision(
-        steering.named(dict(enumerate(steering.values))),
+        steering.in_force(),
         name,
         " ".join(filter(None, words)),
         changes,

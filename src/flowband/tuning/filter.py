@@ -14,17 +14,16 @@ from flowband.core.arrays import Array, Indices, Mask
 from flowband.core.outcomes import WIDEST_EXPONENT, count_evidence
 from flowband.tuning.equations import Noise
 
-OUTLIER = np.array(3.5)
+OUTLIER = np.array(3.0)
 """No observation moves the belief further than one this many standard deviations out."""
-SUSPECT = np.array(2.5)
-"""A lone outlier counts for this much in a run of surprises, too little to pass for a change."""
 RUN_THRESHOLD = np.array(4.5)
+"""The squared size at which a run of surprises is a change. A lone outlier falls short of it."""
 LONGEST_NOISE_MEMORY = np.array(50.0)
 SIGMA_POINTS, SIGMA_WEIGHTS = np.array([-1.5, 0.0, 1.5]), np.array([2, 5, 2]) / 9
 """Three points that stand for a standard normal, to carry a belief round a bend."""
 # Constants are arrays because numpy takes twice as long to combine an array with a Python float.
 _ZERO, _ONE, _TINY = np.array(0.0), np.array(1.0), np.array(1e-12)
-_LEAST_OUTLIER, _LEAST_SUSPECT = -OUTLIER, -SUSPECT
+_LEAST_OUTLIER = -OUTLIER
 
 Rows = Indices | slice
 Bend = Callable[[Array], Array]
@@ -52,7 +51,7 @@ class Rules(NamedTuple):
     binaries: Rows | None
     cutoff: Array | None
     bend: Bend | None
-    continuous: Array
+    discrete: Array
     least_noise: Array
     least_run_weight: Array
     confidence: Array
@@ -98,7 +97,7 @@ def make_rules(
         rows_where(np.array(kinds) == "binary"),
         np.minimum(cutoffs, 1e100) if np.isfinite(cutoffs).any() else None,
         bend,
-        continuous,
+        1.0 - continuous,
         column("variance") * np.where(continuous, 1e-4, 1.0),
         # One rare event is a great surprise but no evidence of a change.
         0.5 * (1.0 - continuous) + 1e-12,
@@ -113,10 +112,10 @@ def learn(
     values: Array,
     exposure: Array,
     present: Array,
-    rounds: Any,
+    rounds: Array,
     blur: Array | None = None,
 ) -> Update:
-    """Update in place the equations where `present` is 1, `rounds` after their last update."""
+    """Update in place the equations where `present` is 1. `rounds` is 0 where it is not."""
     gain = np.matvec(beliefs.covariance, features)
     predictor = np.vecdot(beliefs.mean, features)
     variance = np.vecdot(gain, features)
@@ -131,18 +130,20 @@ def learn(
     total = noise + variance if blur is None else noise + variance + blur
     spread = np.sqrt(total)
     surprise = np.minimum(np.maximum(residual / spread, _LEAST_OUTLIER), OUTLIER)
-    if rules.counts is not None or rules.binaries is not None:
-        surprise = surprise + (_ONE - rules.continuous) * (residual / spread - surprise)
     weight = present / spread
-    step = surprise * weight
+    step = bounded = surprise * weight
     shrink = present / total
+    if rules.counts is not None or rules.binaries is not None:
+        # A rare event is many deviations out, and no outlier. Its evidence is bounded already.
+        surprise = surprise + rules.discrete * (residual / spread - surprise)
+        step = surprise * weight
 
     beliefs.mean += gain * step[:, None]
     scaled = gain * weight[:, None]
     beliefs.covariance -= scaled[:, :, None] * scaled[:, None, :]
     beliefs.seen += present
     _learn_noise(beliefs, rules, surprise, noise * shrink)
-    _loosen(beliefs, rules, surprise, weight, shrink, present * rounds)
+    _loosen(beliefs, rules, bounded, shrink, rounds)
     return Update(predictor, variance, residual, spread, gain, step, shrink, points, slope)
 
 
@@ -223,14 +224,12 @@ def _learn_noise(beliefs: Beliefs, rules: Rules, surprise: Array, share: Array) 
     beliefs.noise = np.maximum(beliefs.noise * (_ONE + growth), rules.least_noise)
 
 
-def _loosen(
-    beliefs: Beliefs, rules: Rules, surprise: Array, weight: Array, shrink: Array, rounds: Array
-) -> None:
+def _loosen(beliefs: Beliefs, rules: Rules, step: Array, shrink: Array, rounds: Array) -> None:
     """Widen the level for drift, and further where recent surprises all point one way."""
     kept = rules.memory**rounds
-    counted = np.minimum(np.maximum(surprise, _LEAST_SUSPECT), SUSPECT)
-    beliefs.run = run = kept * beliefs.run + counted * weight
+    beliefs.run = run = kept * beliefs.run + step
     beliefs.run_weight = kept * kept * beliefs.run_weight + shrink
     usual = beliefs.run_weight + rules.least_run_weight
     excess = np.maximum(run * run / usual - RUN_THRESHOLD, _ZERO)
-    beliefs.covariance[:, 0, 0] += (rules.drift + rules.jump * excess / usual) * rounds
+    level_variance = beliefs.covariance[:, 0, 0]
+    level_variance += (rules.drift + rules.jump * excess / usual) * rounds

@@ -10,10 +10,11 @@ from flowband.core.values import LARGEST_NUMBER, LONGEST_ID, as_number
 from flowband.tuning.description import Factor, Game, Given, Knob, Value, choice_text
 
 Settings = dict[str, Value]
+_PLAIN_NUMBERS = (float, int)
 
 
 class Reading(NamedTuple):
-    """One observation, by factor. A count is a rate, and an absent value is a harmless 1."""
+    """One observation, by factor. A count is a rate, and an absent value is 0."""
 
     values: list[float]
     present: list[float]
@@ -34,6 +35,13 @@ def is_missing(value: object) -> bool:
     if isinstance(value, str):
         return not value
     return value is None or str(value) in ("nan", "<NA>")
+
+
+def knob_value(knob: Knob, number: float) -> Value:
+    """A knob's value, from the number that the equations read."""
+    if knob.type == "float":
+        return number
+    return knob.choices[int(number)] if knob.choices else int(number)
 
 
 def as_mapping(value: object, what: str) -> Mapping[str, Any]:
@@ -115,23 +123,16 @@ class Inputs:
             return choices.get(str(value), float(len(choices)))
         return 0.0 if name in self._choices else float(value)
 
-    def value(self, name: str, number: float) -> Value:
-        """A knob's value, from the number that the equations read."""
-        knob = self.game.knobs[name]
-        if knob.type == "choice":
-            return knob.choices[round(number)]
-        return round(number) if knob.type == "int" else number
-
     def reading(self, observed: object, duration: object) -> Reading:
         count = len(self._factors)
-        values, present, exposure = [1.0] * count, [0.0] * count, [1.0] * count
+        values, present, exposure = [0.0] * count, [0.0] * count, [1.0] * count
         given = observed if type(observed) is dict else as_mapping(observed, "values")
         for name, value in given.items():
             if (spec := self._factors.get(name)) is None:
                 self._refuse_unless_exposure(name)
                 continue
             index, low, high, missing = spec
-            if type(value) not in (float, int) or not low <= value <= high or missing:
+            if type(value) not in _PLAIN_NUMBERS or not low <= value <= high or missing:
                 value = self._checked(name, value)
                 if math.isnan(value):
                     continue

@@ -18,6 +18,7 @@ from flowband.tuning.network import Network
 from flowband.tuning.party import Aim, Party
 from flowband.tuning.priors import described_equations
 from flowband.tuning.recording import RecordingTuner
+from flowband.tuning.search import View
 from flowband.tuning.solvers import Solver
 from flowband.tuning.tuner import Tuner
 
@@ -41,7 +42,7 @@ class CausalModel:
         usual: Mapping[str, float] | None = None,
         round_length: float | None = None,
     ) -> None:
-        """`usual` holds the typical value of numeric givens, and `round_length` of a duration."""
+        """`usual` holds the typical practice and numeric givens, and `round_length` of a duration."""
         if not isinstance(game, Game):
             raise FlowbandError(f"Expected a Game, not {quote(game)}. For a file, use load().")
         self.game = game
@@ -100,8 +101,24 @@ class CausalModel:
         context: Mapping[str, Any] | None = None,
         traits: Mapping[str, Any] | None = None,
     ) -> dict[str, float]:
-        """Each factor's expected value for a typical new player. Knobs left out are as initial."""
-        return self.tuner(traits=traits).predict(settings, context)
+        """Each factor's expected value for a typical player. Knobs left out are as initial."""
+        knobs = self.knob_values({} if settings is None else settings, self.initial_values)
+        view = self.typical_view(context, traits)
+        column = view.column[:, None]
+        column[: len(knobs), 0] = knobs
+        return self.named_nodes(self.network.expect(column, view.weights, view.units)[:, 0])
+
+    def typical_view(
+        self, context: Mapping[str, Any] | None = None, traits: Mapping[str, Any] | None = None
+    ) -> View:
+        """A typical player, with the usual amount of practice, as a search sees them."""
+        givens = self.given_values(
+            self.inputs.givens({} if context is None else context, "context"),
+            self.inputs.givens({} if traits is None else traits, "trait"),
+        )
+        row = [*self.initial_values, *givens, self.usual.get(PLAYS, 0.0), *self.blank_nodes]
+        network = self.network
+        return View(np.array(row), network.typical_weights, network.units, 0.0 * network.units)
 
     @overload
     def tuner(
@@ -211,6 +228,11 @@ class CausalModel:
             return 1.0
         return min(duration / self.round_length, MOST_ROUNDS_AT_ONCE)
 
+    def breaks_in(self, gap: float) -> float:
+        """A gap of this many seconds, in shortest breaks. It is 0 within a sitting."""
+        breaks = gap / max(self.game.break_seconds, 1e-9)
+        return breaks if breaks >= 1.0 else 0.0
+
     def named_nodes(self, column: Array) -> dict[str, float]:
         names = [*self.game.factors, *self.game.derived]
         values = dict(zip(names, column[self.network.first_factor :].tolist(), strict=True))
@@ -231,8 +253,7 @@ class CausalModel:
     @cached_property
     def _hardness(self) -> list[tuple[Array, Array]]:
         """For each knob, some of its values and how hard each is beside the initial settings."""
-        tuner = self.tuner()
-        view = tuner.view({})
+        view = self.typical_view()
         tables = []
         for index, knob in enumerate(self.game.knobs.values()):
             points = (

@@ -76,6 +76,14 @@ class Network:
         self.least_weights = np.where(self._slots(lambda term: term.signed), WEAKEST, -1e300)
         unsigned = self._slots(lambda term: not term.weight and term.shape.cause in game.knobs)
         self.unsigned = unsigned.astype(float) if unsigned.any() else None
+        logs = [
+            factor.kind in ("count", "positive") and equations[name].bend is None
+            for name, factor in game.factors.items()
+        ]
+        self.straight_logs = np.array(logs, dtype=float) if any(logs) else None
+        read = {term.shape.cause for _, term in self.placed}
+        read |= {each for spec in game.derived.values() for each in spec.of}
+        self.causing = [index for index, name in enumerate(self.factors) if name in read]
         self.passing = [
             (term.shape.cause, *divmod(slot, self.width))
             for slot, term in self.placed

@@ -252,7 +252,7 @@ def _unknown_noise(kind: str, spread: float, drift: float) -> Noise:
     if kind == "binary":
         return Noise(drift=drift**2, memory=0.9)
     if kind == "count":
-        return Noise(dispersion=0.12, drift=drift**2)
+        return Noise(confidence=4.0, dispersion=0.12, drift=drift**2)
     return Noise((0.5 * spread) ** 2, confidence=1.0, drift=drift**2)
 
 

@@ -82,6 +82,14 @@ class Problem:
     additive: bool
     """Each knob's effect is the same whatever the others are, so the survey tells everything."""
 
+    def is_met(self) -> bool:
+        """Whether the settings may stay as they are, with no search."""
+        goal, (now, *limited) = self.goal, self.survey[:, 0].tolist()
+        within = (
+            low <= each <= high for each, (low, high, _) in zip(limited, goal.bounds, strict=True)
+        )
+        return not goal.direction and abs(now - goal.aim) <= goal.band and all(within)
+
     def total(self, picks: Indices) -> Array:
         """The full cost of each column of picks, one option a knob."""
         costs = self.goal.cost(self.evaluate(self.options.values[picks]))

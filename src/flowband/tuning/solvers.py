@@ -19,11 +19,12 @@ Solver = Literal["auto", "exact", "hill", "lp", "mip"]
 SOLVERS: tuple[Solver, ...] = ("auto", "exact", "hill", "lp", "mip")
 
 LARGEST_EXACT = 2_000_000
-_QUICK_ADDITIVE, _QUICK_FULL = 8000, 250
-_MOST_PAIRED = 250
-_MOST_COLLAPSES = 6
+QUICK_ADDITIVE, QUICK_FULL = 8000, 250
+MOST_PAIRED = 250
+MOST_COLLAPSES = 6
 _BATCH = 20_000
-_ZOOM = np.linspace(0.0, 1.0, 33)
+_NO_PRICE = np.zeros(1)
+ZOOM = np.linspace(0.0, 1.0, 33)
 
 
 class Collapsed(NamedTuple):
@@ -40,9 +41,7 @@ def solve(problem: Problem, solver: Solver = "auto") -> Array:
     """The best value found for each knob."""
     size = math.prod(problem.options.counts)
     if solver == "auto":
-        solver = (
-            "exact" if size <= (_QUICK_ADDITIVE if problem.additive else _QUICK_FULL) else "hill"
-        )
+        solver = "exact" if size <= (QUICK_ADDITIVE if problem.additive else QUICK_FULL) else "hill"
     if solver == "exact":
         if size > LARGEST_EXACT:
             raise FlowbandError(
@@ -62,7 +61,7 @@ def solve(problem: Problem, solver: Solver = "auto") -> Array:
 def _descend(problem: Problem, step: Step) -> Indices:
     options = problem.options
     picks, survey = options.first, problem.survey
-    for _ in range(_MOST_COLLAPSES):
+    for _ in range(MOST_COLLAPSES):
         base = survey[:, picks[0]]
         proposal = step(problem, Collapsed(base, survey - base[:, None]), picks)
         if problem.additive and step in (_enumerate, _climb):
@@ -83,7 +82,7 @@ def _enumerate(problem: Problem, collapsed: Collapsed, picks: Indices) -> Indice
     """Every combination, as sums of effects."""
     options = problem.options
     table = np.concatenate([collapsed.effects, problem.prices[None]])
-    sums = np.append(collapsed.base, 0.0)[:, None]
+    sums = np.concatenate([collapsed.base, _NO_PRICE])[:, None]
     for first, count in zip(options.first.tolist(), options.counts, strict=True):
         sums = (table[:, first : first + count, None] + sums[:, None]).reshape(len(table), -1)
     best = (problem.goal.cost(sums[:-1]) + sums[-1]).argmin()
@@ -113,7 +112,7 @@ def _climb(problem: Problem, collapsed: Collapsed, picks: Indices) -> Indices:
         moves = [costs.argmin()]
         stay = costs[picks[0]]
         if costs[moves[0]] >= stay:
-            if len(owner) > _MOST_PAIRED:
+            if len(owner) > MOST_PAIRED:
                 break
             pairs = problem.goal.cost((watched + shifts)[:, :, None] + shifts[:, None, :])
             pairs += surcharges[:, None] + surcharges
@@ -138,8 +137,8 @@ def _refine(problem: Problem, picks: Indices) -> Array:
         place = int(np.searchsorted(values, point[knob]))
         if picks[knob] == options.first[knob] or not 0 < place < len(own) - 1:
             continue
-        points = point[:, None].repeat(len(_ZOOM) + 1, axis=1)
-        points[knob, 1:] = values[place - 1] + _ZOOM * (values[place + 1] - values[place - 1])
+        points = point[:, None].repeat(len(ZOOM) + 1, axis=1)
+        points[knob, 1:] = values[place - 1] + ZOOM * (values[place + 1] - values[place - 1])
         prices = np.interp(points[knob], values, problem.prices[own])
         return points[:, (problem.goal.cost(problem.evaluate(points)) + prices).argmin()]
     return point

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from flowband.core.errors import FlowbandError, unknown_name
 from flowband.tuning.controls import Controls
 from flowband.tuning.description import Knob, Value
-from flowband.tuning.inputs import Settings
+from flowband.tuning.inputs import Settings, knob_value
 from flowband.tuning.problem import Options
 
 if TYPE_CHECKING:
     from flowband.tuning.model import CausalModel
 
-_MOST_WHOLE_OPTIONS = 33
-_SHARES = [(step / 10) ** 2 for step in range(1, 11)]
+MOST_WHOLE_OPTIONS = 33
+SHARES = [(step / 10) ** 2 for step in range(1, 11)]
 """Where a continuous knob's options lie in its window: closest together near where it stands."""
 
 
@@ -30,13 +30,24 @@ class Steering:
         self.waiting: dict[int, float] = {}
         self.sitting_start = list(self.values)
         self.hardest_held = list(self.values)
+        self._last_options: tuple[object, Options] | None = None
+
+    def in_force(self) -> Settings:
+        pairs = zip(self.model.game.knobs.items(), self.values, strict=True)
+        return {name: knob_value(knob, number) for (name, knob), number in pairs}
 
     def named(self, values: Mapping[int, float]) -> Settings:
-        names, value = self.model.knob_names, self.model.inputs.value
-        return {names[index]: value(names[index], number) for index, number in values.items()}
+        names, knobs = self.model.knob_names, self.model.game.knobs
+        return {names[i]: knob_value(knobs[names[i]], number) for i, number in values.items()}
 
-    def options(self, whole_range: bool = False) -> Options:
-        """What each knob may take in one adjustment, or in the end."""
+    def options(self) -> Options:
+        """What each knob may take in one adjustment."""
+        state = (*self.values, *self.sitting_start, *self.hardest_held, self.controls)
+        if self._last_options is None or self._last_options[0] != state:
+            self._last_options = state, self.options_within(whole_range=False)
+        return self._last_options[1]
+
+    def options_within(self, whole_range: bool) -> Options:
         choices, fine = [], []
         for index, (name, knob) in enumerate(self.model.game.knobs.items()):
             now = self.values[index]
@@ -44,8 +55,8 @@ class Steering:
                 choices.append([now])
                 continue
             low, high = self._bounds(name, knob) if whole_range else self._window(index, name, knob)
-            if knob.type == "float" or (knob.type == "int" and high - low > _MOST_WHOLE_OPTIONS):
-                spaced = [now + (end - now) * share for share in _SHARES for end in (low, high)]
+            if knob.type == "float" or (knob.type == "int" and high - low > MOST_WHOLE_OPTIONS):
+                spaced = [now + (end - now) * share for share in SHARES for end in (low, high)]
                 if knob.type == "float":
                     fine.append(index)
                     spaced = [min(max(each, low), high) for each in spaced]

@@ -113,6 +113,7 @@ class _Fitter:
         before = self.rounds.cumsum() - self.rounds
         starts = columns.log.starts
         self.causes[PLAYS] = before - before[starts[:-1]].repeat(np.diff(starts))
+        self.usual[PLAYS] = float(np.median(self.causes[PLAYS]))
         self.measured = {
             name
             for name, values in columns.values.items()

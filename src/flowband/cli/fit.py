@@ -1,0 +1,45 @@
+"""flowband fit: a log to a causal model or a skill model."""
+
+import argparse
+
+from flowband.cli import skill_options
+from flowband.cli.output import add_output_options, notice, progress_bar, show
+from flowband.cli.reading import add_reading_options, reading_options
+from flowband.core.errors import FlowbandError
+
+_SKILL_ONLY = ("method", "feature", "attempts", "kind", "lower_is_better", "rank")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("log", metavar="LOG", help="a file, or a folder of files")
+    add("-o", "--output", metavar="MODEL", required=True, help="the JSON file to write")
+    add("--game", metavar="game.toml", help="fit a causal model of this game")
+    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    skill_options.add_fit_options(parser)
+    add_reading_options(parser)
+    add_output_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.game is None:
+        skill_options.run_fit(arguments)
+        return
+    for name in _SKILL_ONLY:
+        if getattr(arguments, name) not in (None, False):
+            option = "--" + name.replace("_", "-")
+            raise FlowbandError(f"{option} is for a skill model. Leave out either it or --game.")
+
+    from flowband.fitting.causal.fit import fit_causal
+    from flowband.reports.causal_fit import causal_fit_report
+
+    with progress_bar() as progress:
+        reading = reading_options(arguments)
+        fit = fit_causal(
+            arguments.log, arguments.game, seed=arguments.seed, progress=progress, **reading
+        )
+    for note in fit.notes:
+        notice(note)
+    fit.model.save(arguments.output)
+    notice(f"Wrote {arguments.output}")
+    show(arguments, fit, causal_fit_report(fit))

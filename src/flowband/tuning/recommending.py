@@ -1,0 +1,79 @@
+"""The best fixed settings, for games that will not adapt (the thesis's section 5.1)."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from flowband.core.files import PathLike
+from flowband.core.values import as_number
+from flowband.tuning.decision import status_of
+from flowband.tuning.inputs import Settings
+from flowband.tuning.model import CausalModel
+from flowband.tuning.search import Search
+from flowband.tuning.solvers import solve
+from flowband.tuning.steering import Steering
+
+MOST_CROSSED = 5000
+
+
+@dataclass(frozen=True)
+class FixedSettings:
+    case: dict[str, str]
+    """The context and traits that these are for. Empty for everyone."""
+    settings: Settings
+    expected: float
+    target: float | None
+    status: str
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    game: str
+    factor: str
+    guessed: bool
+    """The target's equation has signs but no sizes, so these settings are a guess too."""
+    cases: list[FixedSettings]
+
+
+def recommend(model: CausalModel | PathLike, progress: float = 0.0) -> Recommendation:
+    """Settings for a typical player: overall, and for each context and trait."""
+    model = model if isinstance(model, CausalModel) else CausalModel.load(model)
+    game, steering = model.game, Steering(model)
+    options, cases = steering.options_within(whole_range=True), []
+    for case in _cases(model):
+        traits = {name: value for name, value in case.items() if name in game.traits}
+        context = {name: value for name, value in case.items() if name not in traits}
+        target = game.target.wanted(as_number(progress, "progress"), context)
+        if target is None and not game.target.maximize:
+            continue
+        search = Search(model, [model.typical_view(context, traits)])
+        problem = search.problem(options, target)
+        # Nobody feels a fixed setting move, so a price only breaks ties.
+        problem.prices *= 0.1
+        best = solve(problem, "exact" if math.prod(options.counts) <= MOST_CROSSED else "auto")
+        expected, status = float(search.evaluate(best[:, None])[0, 0]), "on target"
+        if target is not None:
+            margin = model.margin(target, model.network.units)
+            status = status_of(expected - target, margin, game.target.harder)
+        settings = steering.named(dict(enumerate(best.tolist())))
+        cases.append(FixedSettings(case, settings, expected, target, status))
+    path = [game.target.factor, *game.influences(game.target.factor)]
+    guessed = any(model.equations[name].source == "signs" for name in path if name in game.factors)
+    return Recommendation(game.name, game.target.factor, guessed, cases)
+
+
+def _cases(model: CausalModel) -> Iterator[dict[str, str]]:
+    game = model.game
+    matter = {game.target.by}
+    for watched in (game.target.factor, *game.limits):
+        matter.update(game.influences(watched))
+    choices = {
+        name: given.choices
+        for name, given in game.givens.items()
+        if given.choices and name in matter
+    }
+    yield {}
+    yield from ({name: choice} for name, each in choices.items() for choice in each)
+    if len(choices) > 1 and math.prod(map(len, choices.values())) <= MOST_CROSSED:
+        yield from (dict(zip(choices, case, strict=True)) for case in product(*choices.values()))
