@@ -46,6 +46,8 @@ class Link:
     label: str = ""
     weight: float | None = None
     style: Style = "supported"
+    signed: bool = True
+    """False where the weight has no direction, as with a choice."""
 
 
 def causal_graph(
@@ -142,8 +144,10 @@ def _curve(route: list[Stop], places: dict[Stop, tuple[float, float]]) -> Array:
 def _colour(link: Link) -> str:
     if link.style == "discovered":
         return palette.GREEN
-    if link.style == "unsupported" or link.weight is None or np.isnan(link.weight):
+    if link.style == "unsupported" or (link.weight is None and not link.label):
         return palette.GREY
+    if link.weight is None or not link.signed or np.isnan(link.weight):
+        return palette.INK
     return palette.BLUE if link.weight >= 0 else palette.RED
 
 
@@ -211,7 +215,7 @@ def _draw_legend(figure: "Figure", game: Game, links: list[Link]) -> None:
         for kind, fill in _FILLS.items()
         if kind in kinds
     ]
-    meanings = {palette.BLUE: "raises", palette.RED: "lowers"}
+    meanings = {palette.BLUE: "raises", palette.RED: "lowers", palette.INK: "changes"}
     for colour, style in sorted({(_colour(link), link.style) for link in links}):
         if label := meanings.get(colour) if style == "supported" else style:
             keys.append(Line2D([], [], color=colour, ls=_DASHES[style], lw=2, label=label))

@@ -14,6 +14,7 @@ from flowband.core.errors import FlowbandError
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress, silent
 from flowband.core.values import as_seed, as_whole
+from flowband.fitting.opening import Model, open_model
 from flowband.tailoring.model import SkillModel
 from flowband.trials.checker import check_game
 from flowband.trials.controllers import Tailored, Tuned
@@ -25,7 +26,7 @@ from flowband.trials.regression import fit_linear, is_linear
 from flowband.trials.rivals import Entrant, Rivals
 from flowband.trials.scores import Score, score_all
 from flowband.trials.search import Search
-from flowband.trials.sources import Model, open_game, open_model
+from flowband.trials.sources import open_game
 from flowband.tuning.model import CausalModel
 
 USUAL_RIVALS = ("plain", "staircase", "elo", "thesis")

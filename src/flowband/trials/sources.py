@@ -6,18 +6,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from flowband.core import documents
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, unknown_name
-from flowband.core.files import PathLike
+from flowband.fitting.opening import open_model
 from flowband.games import GAMES, load_game
 from flowband.tailoring.model import SkillModel
 from flowband.trials.populations import CausalPopulation, SkillPopulation
 from flowband.trials.protocol import users_code
 from flowband.tuning.description import Game
 from flowband.tuning.model import CausalModel
-
-Model = CausalModel | SkillModel
 
 
 def open_game(source: object, target: float | Curve | None = None) -> Any:
@@ -31,15 +28,6 @@ def open_game(source: object, target: float | Curve | None = None) -> Any:
     if isinstance(source, Game | CausalModel):
         return CausalPopulation(CausalModel(source) if isinstance(source, Game) else source)
     return source
-
-
-def open_model(source: Model | PathLike) -> Model:
-    if isinstance(source, CausalModel | SkillModel):
-        return source
-    described = Path(source).suffix.lower() in (".toml", ".txt")
-    if described or documents.kind_of(source) != "skill model":
-        return CausalModel.load(source)
-    return SkillModel.load(source)
 
 
 def _named(text: str) -> Any:
