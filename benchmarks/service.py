@@ -6,6 +6,7 @@ The million players take about 4 GB of the temporary folder while they last.
 
 import os
 import re
+import sqlite3
 import statistics
 import subprocess
 import time
@@ -16,9 +17,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+import psycopg
 
 from benchmarks.harness import Figure, run
-from flowband.service.storage import database_at
 from flowband.service.storage.tables import Event, Head
 from tests.service import fuzzing, kills
 from tests.service.calls import ARENA, KEY, metric, post
@@ -124,16 +125,22 @@ def populate(db, players):
         f"SELECT n + 1 FROM numbers WHERE n < {FIRST_PLAYER + players - 1})"
     )
     tables = {"players": Head._fields[2:], "events": Event._fields[2:], "snapshots": ["saved"]}
-    with closing(database_at(db)) as database:
+    postgres = db.startswith("postgresql")
+    connection = psycopg.connect(db) if postgres else sqlite3.connect(db)
+    with closing(connection):
+        if not postgres:
+            connection.execute("PRAGMA journal_mode = OFF")
         for table, columns in tables.items():
-            with database.transaction(writing=True):
-                database.query(f"CREATE TEMP TABLE one_{table} AS SELECT * FROM flowband_{table}")
-                database.query(
-                    f"{numbers} INSERT INTO flowband_{table} SELECT model, CAST(n AS TEXT), "
-                    f"{', '.join(columns)} FROM numbers CROSS JOIN one_{table}"
-                )
-        if db.startswith("postgresql"):
-            database.query("CHECKPOINT")  # Or it would still be writing during the timing.
+            connection.execute(f"CREATE TEMP TABLE one_{table} AS SELECT * FROM flowband_{table}")
+            connection.execute(
+                f"{numbers} INSERT INTO flowband_{table} SELECT model, CAST(n AS TEXT), "
+                f"{', '.join(columns)} FROM numbers CROSS JOIN one_{table}"
+            )
+        connection.commit()
+        if postgres:  # Or it would be doing these during the timing.
+            connection.autocommit = True
+            connection.execute("VACUUM ANALYZE")
+            connection.execute("CHECKPOINT")
 
 
 def million(name):
@@ -149,7 +156,7 @@ def million(name):
             servers[players] = server = stack.enter_context(Server(arena, "--db", db))
             assert server.http.get(ARENA).json()["players"] == players
             while metric(server.http, "flowband_cached_players") < min(0.95 * players, 2000):
-                load(server, "observe and adjust", players, 64, 1)
+                load(server, "observe and adjust", players, 64, 2)
         warm = metric(servers[1_000_000].http, "process_resident_memory_bytes")
         for kind in ("observe", "observe and adjust"):
             rounds = [[load(s, kind, n, 1, 1) for n, s in servers.items()] for _ in range(3)]

@@ -16,7 +16,7 @@ static class Example
 
         for (int round = 1; round <= 5; round++)
         {
-            int enemies = (int)flowband.Settings.Number("enemies");
+            int enemies = (int)flowband.BeginRound().Number("enemies");
             int deaths = enemies / 4; // Your game goes here.
             Console.WriteLine($"Round {round}: {enemies} enemies, {deaths} deaths.");
             flowband.Observe(new Data { { "deaths", deaths } });

@@ -66,7 +66,7 @@ namespace Flowband
         readonly ConcurrentQueue<Action> answers = new ConcurrentQueue<Action>();
         readonly Stopwatch clock = Stopwatch.StartNew();
         readonly Random jitter = new Random(Guid.NewGuid().GetHashCode());
-        Data context;
+        Data context, round;
         int batch = LargestBatch, failures;
         double sendAt;
         bool sending;
@@ -85,12 +85,19 @@ namespace Flowband
             if (state.ContainsKey("queue")) queue.AddRange(((IList)state["queue"]).Cast<Data>());
         }
 
-        /// <summary>Report a round, with the settings and context of this moment.</summary>
+        /// <summary>The settings for a round. Until the next, observations carry these.</summary>
+        public Data BeginRound()
+        {
+            round = Data.Merged(Settings);
+            return Data.Merged(round);
+        }
+
+        /// <summary>Report what happened. It carries its settings and context with it.</summary>
         public void Observe(Data values, Data options = null)
         {
             var fields = Data.Merged(options);
             fields["values"] = values;
-            fields["settings"] = Data.Merged(Settings, fields.Find("settings"));
+            fields["settings"] = Data.Merged(round ?? Settings, fields.Find("settings"));
             fields["context"] = Data.Merged(context, fields.Find("context"));
             Add("observe", fields);
         }

@@ -20,7 +20,7 @@ export class FlowbandError extends Error {
 }
 
 export class FlowbandClient {
-  /** The settings to play under: the latest from the service, or else those passed in. */
+  /** The latest settings from the service, or else those passed in. */
   settings;
   /** The challenge that `next` last chose. */
   challenge = null;
@@ -31,6 +31,7 @@ export class FlowbandClient {
 
   #url;
   #context;
+  #round;
   #queue = [];
   #batch = LARGEST_BATCH;
   #failures = 0;
@@ -48,7 +49,7 @@ export class FlowbandClient {
     this.onError = onError ?? ((error) => console.warn(`Flowband: ${error.message}`));
     if (saved) {
       const state = JSON.parse(saved);
-      this.settings = state.settings;
+      this.settings = { ...settings, ...state.settings };
       this.challenge = state.challenge;
       this.#context = state.context;
       this.#queue = state.queue;
@@ -66,10 +67,16 @@ export class FlowbandClient {
     return this.#queue.length;
   }
 
-  /** Report a round. It carries the settings and context of this moment, however late it goes. */
+  /** The settings for a round. Until the next, observations carry these, whatever arrives. */
+  beginRound() {
+    this.#round = { ...this.settings };
+    return { ...this.#round };
+  }
+
+  /** Report what happened. It carries its settings and context with it, however late it goes. */
   observe(values, options = {}) {
     const context = { ...this.#context, ...options.context };
-    const settings = { ...this.settings, ...options.settings };
+    const settings = { ...(this.#round ?? this.settings), ...options.settings };
     this.#add("observe", { ...options, values, settings, context });
   }
 

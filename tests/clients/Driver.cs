@@ -42,6 +42,7 @@ static class Driver
             case "control": client.Control((Data)first); break;
             case "observeChallenge": client.ObserveChallenge((string)first, (double)second, (Data)third); break;
             case "next": client.Next((double)first, (Data)second); break;
+            case "beginRound": return client.BeginRound();
             case "save": return client.Save();
             case "flush": return RunFrames(() => client.Queued == 0, (double)first);
             case "ask":

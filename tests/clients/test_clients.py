@@ -115,7 +115,7 @@ def test_a_game_gets_the_challenges_that_python_gives(game, folder):
 
 def test_play_goes_on_through_a_restart_of_the_service_and_of_the_game(game, server):
     game.open()
-    game("observe", {"deaths": 0})
+    game("observe", {"deaths": 20})
     game("adjust", {"context": {"level": "1"}})
     held = game.flush()["settings"]
     assert held != INITIAL
@@ -137,6 +137,17 @@ def test_play_goes_on_through_a_restart_of_the_service_and_of_the_game(game, ser
     assert server.http.get(game.path).json()["observations"] == 122
     late = history(server.http, game.path)[-2]["arguments"]
     assert (late["settings"], late["context"]) == (pytest.approx(held), {"level": "1"})
+
+
+def test_a_round_is_reported_under_the_settings_that_it_began_with(game, server):
+    game.open()
+    assert game("beginRound")["result"] == INITIAL
+    game("observe", {"deaths": 20})
+    game("adjust")
+    assert game.flush()["settings"] != INITIAL
+    game("observe", {"deaths": 1})
+    game.flush()
+    assert history(server.http, game.path)[-1]["arguments"]["settings"] == INITIAL
 
 
 def test_a_running_client_finds_the_service_again(game, server):

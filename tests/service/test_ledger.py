@@ -48,7 +48,11 @@ BAD = [
     (f"{ADA}/observe", '{"values": {"death": 1}}', "Did you mean 'deaths'"),
     (f"{ADA}/observe", '{"values": {"deaths": -1}}', "0 or more"),
     (f"{ADA}/observe", '{"values": {"deaths": NaN}}', "values.deaths"),
-    (f"{ADA}/observe", '{"values": {"deaths": "3"}}', "values.deaths"),
+    (
+        f"{ADA}/observe",
+        '{"values": {"deaths": "3"}}',
+        "values.deaths: Input should be a valid integer or",
+    ),
     (f"{ADA}/observe", '{"values": {"deaths": 1}, "setings": {}}', "setings"),
     (f"{ADA}/observe", '{"values": {"deaths": 1}, "adjust": {"progress": 2}}', "progress"),
     (f"{ADA}/observe", '{"values": {"deaths": 1}, "id": "\\u0000"}', "id"),

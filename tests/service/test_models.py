@@ -4,7 +4,10 @@ import csv
 import io
 import random
 
-from flowband import CausalModel, SkillModel
+import pytest
+
+from flowband import CausalModel, Game, SkillModel
+from flowband.fitting import fit_causal, fit_skill
 from flowband.logs import read_log
 from flowband.tuning.decision_log import read_decisions, replay
 from tests.service.calls import ADA, ARENA, PUZZLES, SOLVER, post
@@ -40,8 +43,6 @@ def test_the_log_holds_what_each_round_was_played_under(http, tmp_path):
 
 
 def test_a_skill_model_is_refitted_from_its_export_and_swapped_in(http, puzzles, tmp_path):
-    from flowband.fitting import fit_skill
-
     rng = random.Random(0)
     for player in range(12):
         plays = [(n, level) for n in range(15) for level in range(12)]
@@ -114,3 +115,27 @@ def test_the_decision_log_replays_to_the_settings_that_were_given(http, arena, t
     log = read_decisions(download(http, f"{ARENA}/decisions.jsonl", tmp_path / "log.jsonl"))["ada"]
     assert [each["settings"] for each in log if each["call"] == "adjust"] == given[1:]
     assert replay(CausalModel.load(arena), log) == given[1:]
+
+
+def test_the_studies_and_the_causal_fit_read_the_exports(start, arena, tmp_path, flowband):
+    http, rng = start(), random.Random(4)
+    for player in range(30):
+        path = f"{ARENA}/players/{player}"
+        tuned = post(http, f"{path}/group", groups=["tuned", "fixed"])["group"] == "tuned"
+        settings = {"enemies": 4, "speed": 1}
+        for round_ in range(10):
+            values = {"deaths": deaths(rng, settings, frailty=3)}
+            reply = post(http, f"{path}/observe", id=round_, values=values, adjust=tuned)
+            settings = reply.get("settings", settings)
+    log = download(http, f"{ARENA}/events.csv", tmp_path / "log.csv")
+    decisions = download(http, f"{ARENA}/decisions.jsonl", tmp_path / "log.jsonl")
+    assert len(read_log(log, ["player", "deaths"])) == 300
+    for words, finding in [
+        (["study", "compare", log, "--measure", "deaths"], "tuned"),
+        (["study", "diagnose", decisions], "target"),
+    ]:
+        status, printed, notices = flowband(*words)
+        assert (status, finding in printed) == (0, True), notices
+    fit_causal(log, Game.load(arena)).model.save(tmp_path / "fitted.json")
+    fitted = CausalModel.load(tmp_path / "fitted.json")
+    assert fitted.predict({"enemies": 4})["deaths"] == pytest.approx(3 * 0.4 * 4, rel=0.2)

@@ -41,6 +41,9 @@ class Account:
         """The Tuner or Player as of `head`, or None while nothing has needed it."""
         self.events: list[Event] = []
         self.saved: str | None = None
+        """A new snapshot, to be stored with the new events."""
+        self.fetched: str | None = None
+        """The stored snapshot, if it was read ahead."""
         self.loads = 0
 
     def read(self, call: Call) -> Data:
@@ -108,12 +111,16 @@ class Account:
     def _load(self) -> Any:
         self.loads += 1
         key, since = self.head[:2], self.head.snapshot_seq
-        saved = self.saved or (tables.snapshot(self._database, key) if since else None)
+        saved = self.saved or self.fetched
+        if since and not saved:
+            saved = tables.snapshots(self._database, [key]).get(key)
         try:
-            live = self.served.start(saved)
+            live, since = self.served.start(saved), since if saved else 0
         except FlowbandError:  # Damaged, or of no use to this model. The events are all still here.
             live, since = self.served.start(None), 0
-        for event in [*tables.events_after(self._database, key, since), *self.events]:
+        has_tail = since < self.head.seq - len(self.events)
+        stored = tables.events_after(self._database, key, since) if has_tail else []
+        for event in [*stored, *self.events]:
             if event.seq > since and event.call in REPLAYED:
                 self.served.replay(live, event.call, json.loads(event.arguments))
         return live

@@ -97,6 +97,4 @@ def _play(served: ServedSkill, given: Data) -> Data:
     row |= {"challenge": entry.id, "outcome": given["outcome"] / given.get("duration", 1)}
     if entry.skills:
         row["skill"] = "|".join(entry.skills)
-    if "attempts" in given:
-        row["attempts"] = given["attempts"]
-    return row
+    return row | {"attempts": given.get("attempts", 1)}

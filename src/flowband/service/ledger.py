@@ -55,6 +55,7 @@ class Ledger:
         with self._metrics.commits.time(), self.database.transaction(writing=True):
             self.database.lock(keys)
             accounts = self._open(keys)
+            self._fetch_snapshots(jobs, accounts)
             round_ = _Round(self.database, accounts, tables.results(self.database, ids))
             outcomes = [round_.attempt(job) for job in jobs]
             self._store(accounts, round_.now)
@@ -87,13 +88,20 @@ class Ledger:
             accounts[key] = Account(self.database, served, head, live)
         return accounts
 
+    def _fetch_snapshots(self, jobs: Sequence[Job], accounts: dict[Key, Account]) -> None:
+        """One query for all who are sure to be woken, in place of one for each."""
+        woken = {(job.model, c.player) for job in jobs for c in job.calls if c.name != "observe"}
+        asleep = [key for key in woken if accounts[key].live is None]
+        for key, saved in tables.snapshots(self.database, asleep).items():
+            accounts[key].fetched = saved
+
     def _store(self, accounts: dict[Key, Account], now: float) -> None:
         stamp = self._stamps.randrange(1, 2**62)
         changed = {key: account for key, account in accounts.items() if account.events}
-        for key, account in changed.items():
+        for account in changed.values():
             account.head = account.head._replace(stamp=stamp, updated=now)
-            if account.saved is not None:
-                tables.put_snapshot(self.database, key, account.saved)
+        saved = {key: account.saved for key, account in changed.items() if account.saved}
+        tables.put_snapshots(self.database, saved)
         tables.put_heads(self.database, [account.head for account in changed.values()])
         events = [event for account in changed.values() for event in account.events]
         tables.add_events(self.database, events)

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from flowband.core.errors import FlowbandError, quote
 from flowband.service.bodies import PlayerId
 from flowband.service.limits import BYTES_A_CALL, LARGEST_BODY
-from flowband.service.refusals import RefusalError
+from flowband.service.refusals import RefusalError, in_words
 
 if TYPE_CHECKING:
     from flowband.service.state import Service
@@ -77,7 +77,7 @@ class OperatorRoute(APIRoute):
             try:
                 reply = await self._answer(request, body, query)
             except ValidationError as error:
-                reply = refusal_reply(_in_words(error))
+                reply = refusal_reply(in_words(error))
             except FlowbandError as error:
                 reply = refusal_reply(error)
             except ClientDisconnect:
@@ -185,14 +185,3 @@ async def _body_of(request: Request) -> bytes:
     if size > LARGEST_BODY:
         raise RefusalError(413, f"The body is over the limit of {LARGEST_BODY // 2**10} KB.")
     return bytes(body)
-
-
-def _in_words(error: ValidationError) -> RefusalError:
-    first = error.errors(include_url=False, include_input=False)[0]
-    place = first["loc"]
-    index = place[1] if place[:1] == ("calls",) and len(place) > 1 else None
-    where = ".".join(str(part)[:60] for part in place)
-    where = where or ("The body" if error.title[0].isupper() else "The player's id")
-    return RefusalError(
-        422, f"{where}: {first['msg'][:300]}.", index=index if isinstance(index, int) else None
-    )

@@ -1,6 +1,6 @@
 """The rows that are stored, and the queries that calls need. Each runs within a transaction."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -48,10 +48,11 @@ _EVENT_TYPES = ("text", "text", "bigint", "text", "text", "float8", "text", "tex
 _HEAD_TYPES = ("text", "text", "bigint", "bigint", "bigint", "bigint", "text", "text", "float8")
 _NEW_HEAD = ", ".join(f"{name} = excluded.{name}" for name in Head._fields[2:])
 _ONE_PLAYER = "model = ? AND player = ?"
+_EACH_PLAYER = "model = c0 AND player = c1"
 
 
 def heads(database: Database, keys: Collection[Key]) -> dict[Key, Head]:
-    found = _look_up(database, "flowband_players", "model = c0 AND player = c1", keys)
+    found = _look_up(database, "flowband_players", _EACH_PLAYER, keys)
     return {(row[0], row[1]): Head(*row) for row in found}
 
 
@@ -63,9 +64,9 @@ def results(database: Database, ids: Collection[EventId]) -> dict[EventId, str]:
     return {(each.model, each.player, each.call, each.id or ""): each.result for each in events}
 
 
-def snapshot(database: Database, key: Key) -> str | None:
-    found = database.query(f"SELECT saved FROM flowband_snapshots WHERE {_ONE_PLAYER}", key)
-    return str(found[0][0]) if found else None
+def snapshots(database: Database, keys: Collection[Key]) -> dict[Key, str]:
+    found = _look_up(database, "flowband_snapshots", _EACH_PLAYER, keys)
+    return {(model, player): saved for model, player, saved in found}
 
 
 def events_after(database: Database, key: Key, seq: int) -> list[Event]:
@@ -88,12 +89,13 @@ def put_heads(database: Database, changed: Collection[Head]) -> None:
         )
 
 
-def put_snapshot(database: Database, key: Key, saved: str) -> None:
-    database.query(
-        "INSERT INTO flowband_snapshots VALUES (?, ?, ?) "
-        "ON CONFLICT (model, player) DO UPDATE SET saved = excluded.saved",
-        [*key, saved],
-    )
+def put_snapshots(database: Database, saved: Mapping[Key, str]) -> None:
+    if saved:
+        database.query(
+            f"INSERT INTO flowband_snapshots {database.rows('text', 'text', 'text')} "
+            "ON CONFLICT (model, player) DO UPDATE SET saved = excluded.saved",
+            [_json([(*key, text) for key, text in saved.items()])],
+        )
 
 
 def erase(database: Database, key: Key) -> bool:
