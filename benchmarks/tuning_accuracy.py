@@ -64,7 +64,19 @@ def thesis(data):
     yield bench.ratio("file alone / the same", from_file, best, 1 / 2)
     yield bench.ratio("fitted / delta rule, best single rate", fitted, one_rate, 1 / 3)
     yield bench.ratio("file alone / the same", from_file, one_rate, 1 / 2)
+    yield bench.ratio("least possible / best rate for each coefficient", _floor(bench), best)
     yield bench.ratio("fitted / fixed settings", fitted, bench.error(bench.rivals.fixed().method))
+
+
+def _floor(bench):
+    """The error that the knobs' bounds and largest changes force on any controller."""
+    initial = {name: knob.initial for name, knob in bench.game.description.knobs.items()}
+    least = []
+    for player in map(bench.game.player, bench.seeds):
+        for turn in bench.course.turns:
+            least.append(player.least_miss(turn.round + 1))
+            player.play(initial, {})
+    return sum(least) / len(least)
 
 
 def _against_staircases(game):

@@ -72,6 +72,19 @@ class ThesisPlayer:
     def expected(self, settings, context):
         return dict(zip(self.game.factors, self._means(settings).tolist(), strict=True))
 
+    def least_miss(self, adjustments):
+        """No controller can do better: the distance of the target from all that is in reach."""
+        game = self.game.description
+        initial = {name: knob.initial for name, knob in game.knobs.items()}
+        low = high = start = self._means(initial)[self.game.top]
+        for name, knob in game.knobs.items():
+            ends = knob.choices or np.clip(
+                knob.initial + np.array([-1, 1]) * adjustments * knob.max_change, knob.min, knob.max
+            )
+            changes = [self._means(initial | {name: end})[self.game.top] - start for end in ends]
+            low, high = low + min(changes), high + max(changes)
+        return max(low - game.target.value, game.target.value - high, 0.0)
+
     def play(self, settings, context):
         game = self.game
         noise = self.rng.normal(size=(SECONDS_A_ROUND, len(game.factors))) * NOISE * game.sizes
