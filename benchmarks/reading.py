@@ -138,7 +138,7 @@ def speed(data: Path | None) -> Iterator[Figure]:
         for kind, calls in PANDAS_CALLS.items():
             programs = [OURS, *map(THEIRS.format, calls)]
             path = Path(scratch, f"log.{kind}")
-            times = np.min([[_time(each, path) for each in programs] for _ in range(3)], axis=0)
+            times = np.min([[_time(each, path) for each in programs] for _ in range(2)], axis=0)
             for when, (ours, *theirs) in zip(("first read", "later reads"), times.T, strict=True):
                 name = f"{kind}, {when}: times as fast as pandas"
                 detail = f"{len(frame):,} rows in {ours * 1000:.0f} ms"

@@ -81,6 +81,18 @@ def test_a_name_finds_the_end_of_a_path_and_says_so():
     assert log.notes[1] == "Took 'hits' from 'result.extensions.https://example.org/hits'."
 
 
+def test_the_two_parts_share_out_the_players_by_id_alone():
+    source = {"player": list(range(400)) * 2}
+    train, test = (read_log(source, ["player"], part=part) for part in ("train", "test"))
+    assert sorted(map(int, train.players + test.players)) == list(range(400))
+    assert len(test) == 2 * len(test.players)
+    assert 70 < len(test.players) < 130
+    assert train.notes[-1].endswith(f"{len(test.players)} players outside the train part.")
+    assert (
+        read_log({"player": test.players[:9]}, ["player"], part="test").players == test.players[:9]
+    )
+
+
 def test_without_a_player_each_row_is_one():
     assert read_log({"x": [5, 6]}, ["x"]).starts.tolist() == [0, 1, 2]
 

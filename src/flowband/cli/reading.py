@@ -39,6 +39,11 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="use only these rows; also A|B, !=, <, <=, > and >=; repeatable",
     )
+    add(
+        "--part",
+        choices=CHOICES["part"],
+        help="use a fixed three quarters of the players, or the quarter held back from them",
+    )
     add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or cp1252")
     add("--decimal", choices=CHOICES["decimal"], metavar="MARK", help="the decimal mark: . or ,")
     add("--dates", choices=CHOICES["dates"], help="day first or month first")

@@ -11,7 +11,12 @@ if TYPE_CHECKING:
 EVERY_COLUMN = "*"
 """Among the optional names, asks for all of the log's columns."""
 
-CHOICES = {"decimal": (".", ","), "dates": ("dmy", "mdy"), "abandoned": ("loss", "skip")}
+CHOICES = {
+    "decimal": (".", ","),
+    "dates": ("dmy", "mdy"),
+    "abandoned": ("loss", "skip"),
+    "part": ("train", "test"),
+}
 
 
 class Frame(Protocol):
@@ -41,3 +46,4 @@ class ReadOptions(TypedDict, total=False):
     dates: str | None
     sheet: str | None
     abandoned: str | None
+    part: str | None

@@ -7,6 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from flowband.core.errors import FlowbandError, quote
+from flowband.core.groups import assign_group
 from flowband.logs.arrays import is_text
 from flowband.logs.events import drop_other_events, drop_repeats, interpret
 from flowband.logs.formats import batches, source_name
@@ -19,6 +20,8 @@ from flowband.logs.privacy import hide_addresses
 from flowband.logs.request import Request, fold, require
 from flowband.logs.table import Table, counted
 from flowband.logs.vendors import SIGNS
+
+_PARTS = {"train": 3, "test": 1}
 
 
 def read_log(
@@ -33,14 +36,14 @@ def read_log(
     the options point at columns. The clock and the counters are found without being asked for.
     """
     request = Request(list(wanted), list(optional), reading, signs=SIGNS)
-    if isinstance(source, Log):
-        return _narrow(source, request)
     try:
-        log = _read(source, request)
+        log = _narrow(source, request) if isinstance(source, Log) else _read(source, request)
     except MemoryError:
         raise FlowbandError(
             f"{source_name(source)}: does not fit in memory. Export fewer days or players."
         ) from None
+    if part := reading.get("part"):
+        log = _only_part(log, part)
     if not len(log):
         raise FlowbandError(" ".join([f"{log.name}: has no rows to use.", *log.notes[1:]]))
     return log
@@ -71,6 +74,13 @@ def _narrow(log: Log, request: Request) -> Log:
     renamed = {name: column for name, column in request.renamed.items() if name != "player"}
     request = replace(request, options={"columns": {**log.sources, **renamed}})
     return replace(log, sources={**log.sources, **_find_columns(log.table, request)})
+
+
+def _only_part(log: Log, part: str) -> Log:
+    """A player's part hangs on the id alone, so it is the same in every log."""
+    others = [assign_group(player, _PARTS, salt="part") != part for player in log.players]
+    reason = f"{counted(sum(others), 'player')} outside the {part} part"
+    return log.leave_out(np.repeat(others, np.diff(log.starts)), reason)
 
 
 def _find_columns(table: Table, request: Request) -> dict[str, str]:
