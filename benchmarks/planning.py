@@ -21,6 +21,7 @@ from flowband.trials.rivals import Rivals
 from flowband.trials.search import Search
 
 LOGGED, JUDGED = 600, 200
+LOGGED_A_REFIT = 300
 REFITS = 5
 MOST_TRIES = 8
 
@@ -149,7 +150,7 @@ def drift(data):
         model = fit_skill(record_playtest(game, LOGGED), method).model
         first = _easiness(model)
         for refit in range(1, REFITS + 1):
-            log = record_playtest(game, LOGGED, method=partial(Tailored, model), seed=refit)
+            log = record_playtest(game, LOGGED_A_REFIT, None, partial(Tailored, model), seed=refit)
             model = fit_skill(log, method).model
         last = _easiness(model)
         before, after = ([each[name] for name in last] for each in (first, last))

@@ -119,7 +119,7 @@ def test_the_weight_trades_fit_for_story():
 
 def test_parallel_finds_a_story_where_pipelined_has_none():
     options = {"story": Domain.from_dict(SIEGE), "campaign": {"challenges": SIEGE_POOL}}
-    with pytest.raises(FlowbandError, match=r'no ending was found .* use mode "parallel"'):
+    with pytest.raises(FlowbandError, match=r'lead to step 1, .* use mode "parallel"'):
         Pupil(SIEGE_POOL).plan(0.8, 3, **options)
     plan = Pupil(SIEGE_POOL).plan(0.8, 3, mode="parallel", **options)
     assert plan.challenges == ["frost", "frost", "flame"]

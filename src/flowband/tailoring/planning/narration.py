@@ -15,7 +15,8 @@ from flowband.tailoring.pool import Indices, Pool
 from flowband.tailoring.story import Domain, Story
 from flowband.tailoring.story.beats import write
 from flowband.tailoring.story.domain import SKILL
-from flowband.tailoring.story.teller import Draft, Teller
+from flowband.tailoring.story.stage import Stage
+from flowband.tailoring.story.teller import Draft, Offer, Teller
 from flowband.tailoring.story.world import world_of
 
 STORY_UNIT = 0.02
@@ -44,24 +45,28 @@ class Narrator:
         skills = (
             tuple(dict.fromkeys(s for each in self._pool for s in each.skills)) if by_skill else ()
         )
-        self._teller = Teller(world_of(domain, skills), self._pool, request.seed)
+        self._world = world_of(domain, skills)
+        stage = Stage(self._world, self._pool)
         same = request.previous.story == domain.name
-        self._script = self._teller.script(request.previous.beats if same else [], problem.start)
+        script = stage.script(request.previous.beats if same else [], problem.start)
+        self._teller = Teller(stage, script, self._story, request.seed)
 
     def narrate(self, plan: Indices, parallel: bool) -> tuple[Indices, Story]:
         """The story of `plan` or, in parallel, of any plan that does better with its story."""
-        length, script = len(plan), self._script
-        draft = self._teller.tell(
-            lambda plans: self._only(plans, plan), length, self._story, _PIPELINED_WIDTH, script
-        )
+        length, teller = len(plan), self._teller
+        last = np.full(len(self._pool), -1, dtype=np.intp)
+        np.maximum.at(last, plan, np.arange(length))
+        settled = Offer(length, lambda plans: self._only(plans, plan), last)
+        draft = teller.tell(settled, _PIPELINED_WIDTH)
         draft = draft._replace(cost=draft.cost + self._fit * self._problem.costs(plan[None])[0])
         if parallel:
-            joint = self._teller.tell(self._any, length, self._story, _PARALLEL_WIDTH, script)
+            unsettled = Offer(length, self._any, np.full_like(last, length - 1))
+            joint = teller.tell(unsettled, _PARALLEL_WIDTH)
             draft = min(draft, joint, key=lambda each: each.cost)
         if draft.cost == np.inf:
             raise self._untold(draft, plan, parallel)
         challenges = [self._pool[place] for place in draft.plan]
-        story = write(self._teller.world, draft.told, challenges)
+        story = write(self._world, draft.told, challenges)
         return np.array(draft.plan, dtype=np.intp), story
 
     def total(self, fit: float, story: Story) -> float:
@@ -85,14 +90,13 @@ class Narrator:
 
     def _untold(self, draft: Draft, plan: Indices, parallel: bool) -> FlowbandError:
         step = len(draft.plan)
+        stuck = "no ending was found that closes every thread and meets the goal"
         if step < len(plan):
             stuck = (
-                f"no events were found that lead to step {step + 1}, {self._pool[plan[step]].id!r}"
+                f"no events were found that lead to step {step + 1}, "
+                f"{self._pool[plan[step]].id!r}, and open only threads that can be closed"
             )
-        else:
-            stuck = "no ending was found that closes every thread and meets the goal"
         other = "" if parallel else ', or use mode "parallel", which can choose other challenges'
         return FlowbandError(
-            f"story {self._teller.world.domain.name!r}: {stuck}. "
-            f"Add events, raise longest_gap{other}."
+            f"story {self._world.domain.name!r}: {stuck}. Add events, raise longest_gap{other}."
         )

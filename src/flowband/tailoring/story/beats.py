@@ -8,13 +8,15 @@ from flowband.core import fields
 from flowband.tailoring.blanks import fill
 from flowband.tailoring.pool import Challenge
 from flowband.tailoring.story.domain import CHALLENGE
-from flowband.tailoring.story.world import Action, World
+from flowband.tailoring.story.world import Told, World
 
 SAME_AGAIN = 1.0
 """The cost of telling an event again with the same cast."""
 SAME_LATELY = 0.5
-"""The cost of each telling of the same event, with any cast, among the last `LATELY`."""
+"""The cost of the same event, with any cast, among the last `LATELY`: for each of up to three."""
 LATELY = 12
+NEGLECT = 0.5
+"""The cost of each open thread that a scene has nothing to do with."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Story:
     domain: str
     beats: list[Beat]
     cost: float
-    """The cost of its events, and more for each that repeats. A tighter story costs less."""
+    """The cost of its events, and more for repeats and neglected threads."""
 
     def at(self, step: int) -> list[Beat]:
         """What to show on the way into a step: what followed the last challenge, up to this one."""
@@ -60,19 +62,21 @@ class Story:
         return "\n\n".join(self.paragraphs()).rstrip()
 
 
-def telling_cost(told: tuple[Action, ...], start: int) -> float:
-    """The cost of the events from place `start` on."""
+def telling_cost(world: World, told: Told, state: int, actions: Told) -> float:
+    """The cost of going on with `actions`, from the state that `told` led to."""
     cost = 0.0
-    lately = [action.name for action in told[max(start - LATELY, 0) : start]]
-    for place, action in enumerate(told[start:], start):
-        again = told.index(action) < place
-        cost += action.event.cost + SAME_AGAIN * again
-        cost += SAME_LATELY * lately[-LATELY:].count(action.name)
+    lately = [action.name for action in told[-LATELY:]]
+    for place, action in enumerate(actions):
+        cost += action.event.cost + SAME_AGAIN * (action in told or action in actions[:place])
+        cost += SAME_LATELY * min(lately[-LATELY:].count(action.name), 3)
+        if action.stages is not None:
+            cost += NEGLECT * (state & world.threads & ~action.condition.needs).bit_count()
         lately.append(action.name)
+        state = action.after(state)
     return cost
 
 
-def write(world: World, told: tuple[Action, ...], challenges: Sequence[Challenge]) -> Story:
+def write(world: World, told: Told, challenges: Sequence[Challenge]) -> Story:
     """The story of these events, whose scenes stage these challenges in order."""
     beats: list[Beat] = []
     opened: dict[str, int] = {}
@@ -101,7 +105,7 @@ def write(world: World, told: tuple[Action, ...], challenges: Sequence[Challenge
         beats.append(beat)
         tellings[action.name] += 1
         step += challenge is not None
-    return Story(world.domain.name, beats, telling_cost(told, 0))
+    return Story(world.domain.name, beats, telling_cost(world, (), world.start, told))
 
 
 def _challenge_blanks(challenge: Challenge | None) -> dict[str, str]:

@@ -8,7 +8,7 @@ import random
 from collections import defaultdict
 from typing import NamedTuple
 
-from flowband.tailoring.story.world import Action, Condition, Literal, World
+from flowband.tailoring.story.world import Action, Condition, Literal, Told, World, bits_of
 
 _WAYS_KEPT = 6
 
@@ -16,7 +16,7 @@ _WAYS_KEPT = 6
 class Way(NamedTuple):
     cost: float
     state: int
-    actions: tuple[Action, ...]
+    actions: Told
 
 
 class Bridges:
@@ -28,22 +28,21 @@ class Bridges:
         self.effort = effort
         self._world = world
         self._menders: dict[Literal, list[Action]] = defaultdict(list)
-        self._aftermaths: list[Action] = []
+        self._aftermaths: dict[int, list[Action]] = defaultdict(list)
         self._known: dict[tuple[int, int, int, int], list[Way]] = {}
         self._pursued: set[Literal] = set()
-        for action in sorted(world.actions, key=lambda each: each.event.cost + self.whim[each]):
+        for action in sorted(world.actions, key=self._price):
             if action.event.aftermath:
-                self._aftermaths.append(action)
+                # Filed under one fact that it needs, so that most need not be looked at.
+                self._aftermaths[next(bits_of(action.condition.needs), 0)].append(action)
             elif action.stages is None and action.name not in world.domain.opening:
-                for wanted, bits in ((True, action.adds), (False, action.removes & ~action.adds)):
-                    while bits:
-                        self._menders[bits & -bits, wanted].append(action)
-                        bits &= bits - 1
+                for literal in action.effects():
+                    self._menders[literal].append(action)
+        self._cues = sum(self._aftermaths)
 
     def ways(self, state: int, condition: Condition, longest: int) -> list[Way]:
         """The cheapest few ways to meet the condition in at most `longest` events."""
-        amiss = condition.unmet(state)
-        if not amiss:
+        if not condition.unmet(state):
             return [Way(0.0, state, ())]
         if longest <= 0 or self.effort <= 0:
             return []
@@ -51,7 +50,7 @@ class Bridges:
         if key in self._known:
             return self._known[key]
         self.effort -= 1
-        ways = self._search(state, condition, amiss, longest)
+        ways = self._search(state, condition, longest)
         # What failed on the way to some other fact may yet succeed for its own sake.
         if ways or not self._pursued:
             self._known[key] = ways
@@ -59,17 +58,22 @@ class Bridges:
 
     def aftermath(self, state: int) -> Way:
         """Whatever follows a scene at once."""
-        told: tuple[Action, ...] = ()
+        told: Told = ()
         for _ in range(self._world.domain.longest_gap):
-            ready = (a for a in self._aftermaths if not a.condition.unmet(state) and a not in told)
-            if (action := next(ready, None)) is None:
+            cued = (a for cue in (0, *bits_of(state & self._cues)) for a in self._aftermaths[cue])
+            ready = [a for a in cued if not a.condition.unmet(state) and a not in told]
+            if not ready:
                 break
+            action = min(ready, key=self._price)
             state, told = action.after(state), (*told, action)
         return Way(0.0, state, told)
 
-    def _search(self, state: int, condition: Condition, amiss: int, longest: int) -> list[Way]:
+    def _price(self, action: Action) -> float:
+        return action.event.cost + self.whim[action]
+
+    def _search(self, state: int, condition: Condition, longest: int) -> list[Way]:
         found: dict[int, Way] = {}
-        for literal in (each for each in condition.order if each[0] & amiss):
+        for literal in condition.amiss(state):
             firsts = self._mend(state, literal, longest)
             for first in firsts:
                 for rest in self.ways(first.state, condition, longest - len(first.actions)):
@@ -87,7 +91,7 @@ class Bridges:
         self._pursued.add(literal)
         ways = []
         for action in self._menders.get(literal, ()):
-            cost = action.event.cost + self.whim[action]
+            cost = self._price(action)
             for way in self.ways(state, action.condition, longest - 1)[:2]:
                 ways.append(Way(way.cost + cost, action.after(way.state), (*way.actions, action)))
         self._pursued.remove(literal)

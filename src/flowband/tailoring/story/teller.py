@@ -4,8 +4,8 @@ The caller prices the challenges that may come next. Offer one at each step, and
 the gaps of a finished plan; offer them all, and it weighs fit against story.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,24 +13,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowband.core.errors import FlowbandError
-from flowband.tailoring.pool import Indices, Mask, Pool, Select
+from flowband.tailoring.pool import Indices
 from flowband.tailoring.story.beats import telling_cost
 from flowband.tailoring.story.bridges import Bridges
-from flowband.tailoring.story.world import Action, World
+from flowband.tailoring.story.prospects import Prospects
+from flowband.tailoring.story.stage import Script, Stage
+from flowband.tailoring.story.world import Action, Told
 
 Prices = Callable[[Indices], NDArray[np.float64]]
-"""For unfinished plans, the cost of each challenge as the next step: infinite if it cannot be."""
 
-Told = tuple[Action, ...]
-
-_WIDENINGS = (1, 4, 16)
+_MOST_PLACES = 1_200
+"""A search that fails is tried again wider, up to this many places in the beam over all steps."""
 _EFFORT_A_PLACE = 400
 """The gaps that may be searched for each place in the beam, at each step."""
 _SCENES_TRIED = 4
+_MOST_SCENES_TRIED = 16
 _SETTINGS_TRIED = 12
+_RECENT = 4
 _LONGEST_ENDING = 40
 _LOOSE_END = 1.0
 """A guess at what an open thread will cost to close."""
+
+
+class Offer(NamedTuple):
+    """The challenges that a story may be about."""
+
+    length: int
+    prices: Prices
+    """For unfinished plans, the cost of each challenge as the next step; infinite if barred."""
+    last: Indices
+    """The last step at which each challenge can stand, or -1."""
 
 
 class Draft(NamedTuple):
@@ -43,111 +55,47 @@ class Draft(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Script:
-    """An earlier story, to keep where it was played and to prefer where it was not."""
-
-    opening: Told = ()
-    chapters: Sequence[Told] = ()
-    """For each step: the events before its scene, the scene, and its aftermath."""
-    ending: Told = ()
-    played: int = 0
-
-
 class Teller:
-    """Tells stories of one world about the challenges of one pool."""
+    """Tells stories on one stage, at `weight` for each unit of story cost."""
 
-    def __init__(self, world: World, pool: Pool, seed: int) -> None:
-        self.world, self._seed = world, seed
-        scenes: dict[Select, list[Action]] = defaultdict(list)
-        for action in world.actions:
-            if action.stages is not None:
-                scenes[action.stages].append(action)
-        self._fits: dict[Select, Mask] = {select: pool.matching(select) for select in scenes}
-        # A setting is the scenes that stage the same challenges, with those challenges' places.
-        self._settings = [
-            (np.flatnonzero(self._fits[select]), scenes[select])
-            for select in scenes
-            if self._fits[select].any()
-        ]
-        staged = np.zeros(len(pool), dtype=bool)
-        for places, _ in self._settings:
-            staged[places] = True
-        if not staged.all():
-            lost = pool[int(np.argmin(staged))]
-            wanted = "; ".join(dict.fromkeys(map(str, list(scenes)[:8]))) or "nothing"
-            raise FlowbandError(
-                f"story {world.domain.name!r}: no scene can stage {lost.id!r} (skill "
-                f"{lost.skill!r}, tags {list(lost.tags)}). Its scenes stage: {wanted}."
-            )
+    stage: Stage
+    script: Script
+    weight: float
+    seed: int
 
-    def script(self, beats: Sequence[tuple[str, Mapping[str, str]]], played: int) -> Script:
-        """The script of an earlier story, from each beat's event and roles."""
-        actions = {(each.name, *sorted(each.cast.items())): each for each in self.world.actions}
-        told: list[Action] = []
-        for name, roles in beats:
-            if (action := actions.get((name, *sorted(roles.items())))) is None:
-                raise FlowbandError(
-                    f"previous: story {self.world.domain.name!r} has no event {name!r} with roles "
-                    f"{dict(roles)}. Replan with the story that the plan was made with."
-                )
-            told.append(action)
-        chapters: list[Told] = []
-        opening = len(self.world.domain.opening)
-        pending: Told = ()
-        for action in told[opening:]:
-            if action.stages is not None:
-                chapters.append((*pending, action))
-                pending = ()
-            elif action.event.aftermath and chapters and not pending:
-                chapters[-1] += (action,)
-            else:
-                pending += (action,)
-        return Script(tuple(told[:opening]), chapters, pending, played)
-
-    def tell(self, prices: Prices, length: int, weight: float, width: int, script: Script) -> Draft:
-        """The cheapest story found, at `weight` for each unit of story cost.
-
-        Where none was found, it is the longest draft, with an infinite cost.
-        """
-        for widening in _WIDENINGS:
-            places = width * widening
-            bridges = Bridges(self.world, self._seed, _EFFORT_A_PLACE * places * (length + 1))
-            search = _Search(self, bridges, prices, weight, places, script)
-            draft = search.run(length)
-            if draft.cost < np.inf or not search.crowded:
-                break
-        return draft
-
-    def scenes(self, prices: NDArray[np.float64], most: int) -> Iterator[tuple[int, list[Action]]]:
-        """The cheapest challenge of each of the `most` cheapest settings, with its scenes."""
-        best = [(int(at[np.argmin(prices[at])]), scenes) for at, scenes in self._settings]
-        best.sort(key=lambda each: prices[each[0]])
-        return ((place, scenes) for place, scenes in best[:most] if prices[place] < np.inf)
-
-    def staged_by(self, chapter: Told) -> Mask:
-        """The challenges that a chapter's scene can stage."""
-        return next(self._fits[each.stages] for each in chapter if each.stages is not None)
+    def tell(self, offer: Offer, width: int) -> Draft:
+        """The cheapest story found. Where none was, the longest draft, with an infinite cost."""
+        world = self.stage.world
+        prospects = Prospects(world, self.stage.last_chances(offer.last))
+        while True:
+            bridges = Bridges(world, self.seed, _EFFORT_A_PLACE * width * (offer.length + 1))
+            search = _Search(self.stage, bridges, prospects, offer, self.weight, width, self.script)
+            draft = search.run()
+            width *= 4
+            if draft.cost < np.inf or not search.crowded or width * offer.length > _MOST_PLACES:
+                return draft
 
 
 @dataclass
 class _Search:
-    teller: Teller
+    stage: Stage
     bridges: Bridges
-    prices: Prices
+    prospects: Prospects
+    offer: Offer
     weight: float
     width: int
     script: Script
     crowded: bool = False
     """Something was left out for want of room, so a wider search might do better."""
 
-    def run(self, length: int) -> Draft:
-        drafts = [self._opening()]
+    def run(self) -> Draft:
+        length, drafts = self.offer.length, [self._opening()]
         for step in range(length):
             plans = np.array([each.plan for each in drafts], dtype=np.intp).reshape(
                 len(drafts), step
             )
             children: list[Draft] = []
-            for draft, prices in zip(drafts, self.prices(plans), strict=True):
+            for draft, prices in zip(drafts, self.offer.prices(plans), strict=True):
                 kept = list(self._as_before(draft, prices, step))
                 children += kept
                 if not (kept and step < self.script.played):
@@ -159,7 +107,7 @@ class _Search:
         return min(endings, key=lambda each: each.cost, default=drafts[0]._replace(cost=np.inf))
 
     def _opening(self) -> Draft:
-        world = self.teller.world
+        world = self.stage.world
         state = _replayed(world.start, self.script.opening)
         if state is not None and tuple(a.name for a in self.script.opening) == world.domain.opening:
             return Draft(0.0, state, self.script.opening, ())
@@ -179,40 +127,54 @@ class _Search:
     def _as_before(self, draft: Draft, prices: NDArray[np.float64], step: int) -> Iterator[Draft]:
         """The script's chapter for this step. Its events are free, so that they change last."""
         for chapter in self.script.chapters[step : step + 1]:
-            fitting = np.where(self.teller.staged_by(chapter), prices, np.inf)
+            fitting = np.where(self.stage.staged_by(chapter), prices, np.inf)
             place, state = int(np.argmin(fitting)), _replayed(draft.state, chapter)
             if state is not None and fitting[place] < np.inf:
                 cost = draft.cost + float(fitting[place])
                 yield Draft(cost, state, draft.told + chapter, (*draft.plan, place))
 
     def _afresh(self, draft: Draft, prices: NDArray[np.float64]) -> Iterator[Draft]:
+        settings = max(_SETTINGS_TRIED, self.width)
         options = [
             (prices[place] + self.weight * self._guess(draft, scene), place, scene)
-            for place, scenes in self.teller.scenes(prices, max(_SETTINGS_TRIED, self.width))
-            for scene in scenes
+            for place, scene in self.stage.scenes(prices, settings, list(draft.plan[-_RECENT:]))
         ]
         options.sort(key=lambda option: option[0])
-        tries = max(_SCENES_TRIED, self.width // 2)
-        for _, place, scene in options:
-            if tries == 0:
+        tries, best = 0, np.inf
+        for guess, place, scene in options:
+            # Guesses run low, so once one exceeds what is in hand, the rest will do no better.
+            enough = tries >= max(_SCENES_TRIED, self.width // 4) and draft.cost + guess >= best
+            if enough or tries >= max(_MOST_SCENES_TRIED, self.width):
                 self.crowded = True
                 return
-            longest = self.teller.world.domain.longest_gap
-            ways = self.bridges.ways(draft.state, scene.condition, longest)
-            tries -= bool(ways)
-            for way in ways:
-                after = self.bridges.aftermath(scene.after(way.state))
+            children = list(self._staging(draft, scene, place, float(prices[place])))
+            safe = [each.cost for each in children if not self._behind(each)]
+            tries, best = tries + bool(safe), min([best, *safe])
+            yield from children
+
+    def _staging(self, draft: Draft, scene: Action, place: int, price: float) -> Iterator[Draft]:
+        """Each way to bring about a scene, with its aftermath."""
+        longest = self.stage.world.domain.longest_gap
+        for way in self.bridges.ways(draft.state, scene.condition, longest):
+            after = self.bridges.aftermath(scene.after(way.state))
+            if not self.prospects.hopeless(after.state, len(draft.plan) + 1):
                 child = self._extended(draft, (*way.actions, scene, *after.actions), after.state)
-                yield child._replace(cost=child.cost + prices[place], plan=(*draft.plan, place))
+                yield child._replace(cost=child.cost + price, plan=(*draft.plan, place))
+
+    def _behind(self, draft: Draft) -> bool:
+        """More threads await a challenge than there are steps left. One scene may yet close two."""
+        left = self.offer.length - len(draft.plan)
+        threads = (draft.state & self.stage.world.threads).bit_count()
+        return threads > left and self.prospects.awaiting(draft.state) > left
 
     def _guess(self, draft: Draft, scene: Action) -> float:
         """Roughly what a scene will cost, without searching for a way to it."""
         events = scene.condition.unmet(draft.state).bit_count()
-        own = telling_cost((*draft.told, scene), len(draft.told))
+        own = telling_cost(self.stage.world, draft.told, draft.state, (scene,))
         return events + own + self.bridges.whim[scene]
 
     def _endings(self, draft: Draft) -> Iterator[Draft]:
-        ending = self.teller.world.ending
+        ending = self.stage.world.ending
         state = _replayed(draft.state, self.script.ending)
         if state is not None and not ending.unmet(state):
             yield draft._replace(state=state, told=draft.told + self.script.ending)
@@ -221,17 +183,15 @@ class _Search:
                 yield self._extended(draft, way.actions, way.state)
 
     def _extended(self, draft: Draft, actions: Told, state: int) -> Draft:
-        told = draft.told + actions
-        cost = telling_cost(told, len(draft.told)) + sum(
-            map(self.bridges.whim.__getitem__, actions)
-        )
-        return Draft(draft.cost + self.weight * cost, state, told, draft.plan)
+        cost = telling_cost(self.stage.world, draft.told, draft.state, actions)
+        cost += sum(self.bridges.whim[action] for action in actions)
+        return Draft(draft.cost + self.weight * cost, state, draft.told + actions, draft.plan)
 
     def _best(self, drafts: list[Draft], count: int) -> list[Draft]:
         """The cheapest drafts, but first the best with each number of open threads: a cheap draft
         may have opened more than it can close. Other tellings of one plan come last.
         """
-        threads = self.teller.world.threads
+        threads = self.stage.world.threads
         loose = self.weight * _LOOSE_END
         drafts.sort(key=lambda each: each.cost + loose * (each.state & threads).bit_count())
         by_threads, by_plan = Counter[int](), Counter[tuple[int, ...]]()
@@ -240,6 +200,7 @@ class _Search:
             if (draft.state, draft.plan) not in ranked:
                 still_open = (draft.state & threads).bit_count()
                 rank = 0 if not by_threads[still_open] else 1 + by_plan[draft.plan] // 2
+                rank += len(drafts) * self._behind(draft)
                 ranked[draft.state, draft.plan] = rank, draft
                 by_threads[still_open] += 1
                 by_plan[draft.plan] += 1

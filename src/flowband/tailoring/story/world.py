@@ -37,7 +37,13 @@ class Condition:
         return cls(needs, sum(bit for bit, wanted in order if not wanted), order)
 
     def unmet(self, state: int) -> int:
+        """The bits that are not as they must be."""
         return (self.needs & ~state) | (self.avoids & state)
+
+    def amiss(self, state: int) -> Iterator[Literal]:
+        """The same, in order."""
+        unmet = self.unmet(state)
+        return (each for each in (self.order if unmet else ()) if each[0] & unmet)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -54,6 +60,19 @@ class Action:
 
     def after(self, state: int) -> int:
         return state & ~self.removes | self.adds
+
+    def effects(self) -> Iterator[Literal]:
+        yield from ((bit, True) for bit in bits_of(self.adds))
+        yield from ((bit, False) for bit in bits_of(self.removes & ~self.adds))
+
+
+Told = tuple[Action, ...]
+
+
+def bits_of(mask: int) -> Iterator[int]:
+    while mask:
+        yield mask & -mask
+        mask &= mask - 1
 
 
 class World:
