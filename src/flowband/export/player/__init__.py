@@ -1,0 +1,1 @@
+"""A skill model's player as kernels, around those of `flowband.tailoring`."""

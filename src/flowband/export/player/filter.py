@@ -1,0 +1,170 @@
+"""The default engine: lays a play out for the filter's own kernels, as `FilterEngine` does.
+
+The state holds the shared block, a blank one, and a block for each known challenge and skill. Then
+come spare blocks for names that the fit never saw, with their keys, and the next one to be reused.
+"""
+
+import math
+from typing import NamedTuple
+
+from flowband.core.kernels import Floats, Ints, kernel
+from flowband.export.compiler.form import Buffer
+from flowband.export.player.entries import (
+    ATTEMPTS,
+    CHALLENGE,
+    COUNT,
+    OUTCOME,
+    PAUSE,
+    PLACE,
+    Entry,
+    Roster,
+)
+from flowband.export.runtime.maths import clamp, fill
+from flowband.tailoring.catalogue import MOST_SKILLS
+from flowband.tailoring.filter import layout
+from flowband.tailoring.filter.beliefs import Play, learn, look, trace
+from flowband.tailoring.filter.correction import Network, correct
+from flowband.tailoring.filter.engine import FilterEngine
+from flowband.tailoring.filter.layout import Dynamics
+from flowband.tailoring.filter.outcomes import centred, compose, conclude, judge, summarise
+from flowband.tailoring.filter.parameters import FURTHEST_FEATURE
+from flowband.tailoring.scale import Scale, standardise
+
+SPARE_BLOCKS = 256
+_BLOCK = layout.block_length(layout.LOCAL_AXES)
+_LASTING = layout.slopes_at(layout.CHALLENGE) + layout.TERMS
+
+
+class Filter(NamedTuple):
+    scale: Scale
+    table: Floats
+    dynamics: Dynamics
+    network: Network
+    doubts: Floats
+    feature_weights: Floats
+    scatter: float
+    blank: int
+    spares: int
+    spare_keys: int
+    start: Floats
+    state: Floats
+    sources: Ints
+    weights: Floats
+    scratch: Play
+
+
+def build(engine: FilterEngine) -> Filter:
+    fitted, catalogue = engine.parameters, engine.catalogue
+    rank, most = fitted.dynamics.rank, 2 + MOST_SKILLS
+    blank = layout.block_length(rank)
+    spares = blank + _BLOCK * (1 + len(catalogue.entries) + len(catalogue.skills))
+    spare_keys = spares + _BLOCK * SPARE_BLOCKS
+    sources = most + len(catalogue.features)
+    profile, work = Buffer(layout.profile_length(rank)), Buffer(layout.work_at(most, rank))
+    return Filter(
+        engine.scale,
+        fitted.table,
+        fitted.dynamics,
+        fitted.network,
+        fitted.doubts,
+        fitted.feature_weights,
+        fitted.scatter,
+        blank,
+        spares,
+        spare_keys,
+        engine.start().shared,
+        Buffer(spare_keys + SPARE_BLOCKS + 1),
+        Buffer(sources, 0),
+        Buffer(sources),
+        Play(profile, 0, Buffer(most, 0), Buffer(most), work, Buffer(rank), Buffer(rank)),
+    )
+
+
+@kernel
+def _add_source(engine: Filter, count: int, row: int, weight: float) -> int:
+    engine.sources[count] = row
+    engine.weights[count] = weight
+    return count + 1
+
+
+@kernel
+def _make_profile(engine: Filter, roster: Roster, entry: Entry) -> None:
+    place = entry.found[PLACE]
+    count = _add_source(engine, 0, 0, 1.0)
+    if place < roster.challenges:
+        count = _add_source(engine, count, 1 + place, 1.0)
+    for i in range(entry.found[COUNT]):
+        if entry.skill_places[i] >= 0:
+            row = 1 + roster.challenges + entry.skill_places[i]
+            count = _add_source(engine, count, row, 1.0 / entry.found[COUNT])
+    for i in range(len(entry.features)):
+        typical = roster.usual_features[roster.challenges * len(entry.features) + i]
+        distance = (entry.features[i] - typical) * engine.feature_weights[i]
+        row = 1 + roster.challenges + roster.skills + i
+        count = _add_source(
+            engine, count, row, clamp(distance, -FURTHEST_FEATURE, FURTHEST_FEATURE)
+        )
+    profile = engine.scratch.profile
+    compose(engine.table, count, engine.sources, engine.weights, profile)
+    profile[_LASTING] = math.hypot(profile[_LASTING], engine.doubts[place])
+
+
+@kernel
+def _spare_block(engine: Filter, key: float, claim: bool) -> int:
+    """The block of a name that the fit never saw. To `claim` one forgets the oldest."""
+    state = engine.state
+    for spare in range(SPARE_BLOCKS):
+        if state[engine.spare_keys + spare] == key:
+            return engine.spares + spare * _BLOCK
+    if not claim:
+        return engine.blank
+    oldest = int(clamp(state[engine.spare_keys + SPARE_BLOCKS], 0.0, SPARE_BLOCKS - 1))
+    state[engine.spare_keys + SPARE_BLOCKS] = (oldest + 1) % SPARE_BLOCKS
+    state[engine.spare_keys + oldest] = key
+    for i in range(_BLOCK):
+        state[engine.spares + oldest * _BLOCK + i] = 0.0
+    return engine.spares + oldest * _BLOCK
+
+
+@kernel
+def _lay_out(engine: Filter, roster: Roster, entry: Entry, claim: bool) -> None:
+    slots = engine.scratch.slots
+    shares = engine.scratch.shares
+    _make_profile(engine, roster, entry)
+    fill(engine.scratch.work, 0.0)
+    shares[0], shares[1] = 1.0, 1.0
+    slots[1] = engine.blank + _BLOCK * (1 + entry.found[PLACE])
+    if entry.found[PLACE] == roster.challenges:
+        slots[1] = _spare_block(engine, entry.play[CHALLENGE] + 1.0, claim)
+    for i in range(entry.found[COUNT]):
+        shares[2 + i] = 1.0 / entry.found[COUNT]
+        slots[2 + i] = engine.blank + _BLOCK * (1 + roster.challenges + entry.skill_places[i])
+        if entry.skill_places[i] < 0:
+            # A skill's key is negative here, as a challenge may have the same name.
+            slots[2 + i] = _spare_block(engine, -1.0 - entry.skill_keys[i], claim)
+
+
+@kernel
+def forecast(engine: Filter, roster: Roster, entry: Entry) -> tuple[float, float, float, float]:
+    _lay_out(engine, roster, entry, False)
+    s = engine.scratch
+    play = Play(s.profile, 2 + entry.found[COUNT], s.slots, s.shares, s.work, s.line, s.gain)
+    mean, variance = look(engine.dynamics, engine.state, play, entry.play[PAUSE], 0.0, 0.0, 0.0)
+    summarise(engine.scale, s.profile, mean, variance, s.work)
+    correction = correct(engine.network, s.work)
+    return conclude(engine.scale, engine.scatter, s.profile, mean, s.work, correction, 0.0)
+
+
+@kernel
+def observe(engine: Filter, roster: Roster, entry: Entry) -> None:
+    _lay_out(engine, roster, entry, True)
+    s = engine.scratch
+    play = Play(s.profile, 2 + entry.found[COUNT], s.slots, s.shares, s.work, s.line, s.gain)
+    mean, variance = look(engine.dynamics, engine.state, play, entry.play[PAUSE], 0.0, 0.0, 0.0)
+    bounded = engine.scale.bounded
+    standard = standardise(engine.scale, entry.play[OUTCOME])
+    expected, step, shrink = judge(
+        bounded, s.profile, mean, variance, standard, entry.play[ATTEMPTS]
+    )
+    learn(engine.dynamics.rank, engine.state, play, entry.play[PAUSE], step, shrink)
+    trace(engine.state, play, centred(bounded, standard), standard - expected)

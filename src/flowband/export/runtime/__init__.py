@@ -1,0 +1,1 @@
+"""Kernels that every exported file carries: arithmetic, names and saves."""
