@@ -12,7 +12,7 @@ import numpy as np
 
 from flowband.core.arrays import Array
 from flowband.tuning.estimate import Estimate
-from flowband.tuning.priors import link
+from flowband.tuning.priors import learning_order, link
 
 
 def summarize(estimate: Estimate, column: Array) -> dict[str, Any]:
@@ -34,9 +34,9 @@ def summarize(estimate: Estimate, column: Array) -> dict[str, Any]:
 def take_up(estimate: Estimate, column: Array, summary: Mapping[str, Any]) -> None:
     """Move a new player's belief to agree with the summary, causes before their effects."""
     network, beliefs = estimate.network, estimate.beliefs
-    for name in network.game.order():
-        known, factor = summary.get(name), network.game.factors.get(name)
-        if known is None or factor is None or known["kind"] != factor.kind:
+    for name in learning_order(network.game):
+        known, factor = summary.get(name), network.game.factors[name]
+        if known is None or known["kind"] != factor.kind:
             continue
         index = network.factors.index(name)
         if network.equations[index].settling:
@@ -48,7 +48,8 @@ def take_up(estimate: Estimate, column: Array, summary: Mapping[str, Any]) -> No
         wanted = link(factor.kind, known["expected"] / unit)
         if bend := network.equations[index].bend:
             wanted = float(np.interp(wanted, bend.points() + bend.values, bend.points()))
-        miss = wanted - beliefs.mean[index] @ features
+        borrowed = np.broadcast_to(estimate.borrowed(), len(network.factors))[index]
+        miss = wanted - borrowed - beliefs.mean[index] @ features
         # The summary already holds a prior, so it replaces this one along the line, a little
         # loosened because the two fits differ.
         kept = min(1.5 * (known["spread"] / unit) ** 2 / variance, 1.0)

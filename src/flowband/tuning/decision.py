@@ -53,12 +53,15 @@ def describe_changes(changes: tuple[Change, ...]) -> str:
         if not isinstance(before, str) and not isinstance(after, str):
             verb = "raised" if after > before else "lowered"
         wait = f" (at the next {event})" if event else ""
-        phrases.append(f"{verb} {knob} from {brief(before)} to {brief(after)}{wait}")
+        digits = next((n for n in (3, 4, 6) if brief(before, n) != brief(after, n)), 17)
+        phrases.append(
+            f"{verb} {knob} from {brief(before, digits)} to {brief(after, digits)}{wait}"
+        )
     text = " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
     return text[0].upper() + text[1:]
 
 
-def brief(value: Value) -> str:
+def brief(value: Value, digits: int = 3) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+        return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
     return str(value)

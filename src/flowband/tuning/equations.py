@@ -8,7 +8,7 @@ holds a stated slope, a fitted curve, a choice and two thousand levels.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -93,6 +93,8 @@ class Equation:
     """The unit is a guess, which the player's first observations replace."""
     bend: Shape | None = None
     """Flattens the response where the factor nears a floor or a ceiling."""
+    borrows: Mapping[str, float] = field(default_factory=dict)
+    """The weight on the player's form in each of these other factors."""
     source: str = "signs"
     """Where the sizes come from: "signs", "stated" or "fitted"."""
 
@@ -129,8 +131,8 @@ def numbers(values: Any) -> Numbers:
 
 
 def _changed(record: Shape | Term) -> dict[str, Any]:
-    values = ((field, getattr(record, field.name)) for field in fields(record))
-    return {field.name: value for field, value in values if value != field.default}
+    values = ((each, getattr(record, each.name)) for each in fields(record))
+    return {each.name: value for each, value in values if value != each.default}
 
 
 def _frozen(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from flowband.core.arrays import Array
 from flowband.tuning.description import Value
 from flowband.tuning.filter import Beliefs, Update, learn
-from flowband.tuning.network import LEVEL, NO_UNIT, Network
+from flowband.tuning.network import LEVEL, NO_UNIT, POOLED, Network
 
 SETTLING_OBSERVATIONS = 8.0
 DOUBT = 0.7
@@ -51,6 +51,10 @@ class Estimate:
         if network.settling is not None:
             self._settle(observed, present * network.settling)
         features = network.features(terms)
+        if network.borrows is not None:
+            features[:, POOLED] += self.borrowed()
+            borrowed = self._borrowed_doubt(np.square(network.borrows), present, rounds)
+            blur = borrowed if blur is None else blur + borrowed
         self.anchor = np.where(present[:, None], features, self.anchor)
         self.plays += rounds
         scaled = observed / self.units
@@ -58,6 +62,14 @@ class Estimate:
         return learn(
             self.beliefs, network.rules, features, scaled, exposure, present, elapsed, blur
         )
+
+    def borrowed(self) -> Array | float:
+        """What each equation takes from the player's form, their departure from typical, in others."""
+        network = self.network
+        if network.borrows is None:
+            return 0.0
+        departure = self.beliefs.mean - network.typical_weights
+        return network.borrows @ np.vecdot(departure, self.anchor * network.form_slots)
 
     def weights(self, daring: float = 0.0) -> Array:
         """The weights to decide by, which agree with the belief at the last settings played.
@@ -72,6 +84,8 @@ class Estimate:
             doubted = np.where(np.abs(mean) < DOUBT * spread, network.unsigned, 0.0)
             trusted = trusted + doubted * (daring * spread - trusted)
         trusted[:, LEVEL] += np.vecdot(mean - trusted, self.anchor)
+        if network.borrows is not None:
+            trusted[:, LEVEL] += self.borrowed()
         if network.straight_logs is not None:
             # On a log scale the belief's mean lies above its median.
             lift = 0.5 * self.variance() * network.straight_logs
@@ -123,6 +137,16 @@ class Estimate:
                 array[:] = data[field.name]
         self.units[:], self.anchor[:] = data["units"], data["anchor"]
         self.met = dict(data["met"])
+
+    def _borrowed_doubt(self, squares: Array, present: Array, rounds: Any) -> Array:
+        """The variance that borrowing adds. Where a lender is absent, the level must learn it."""
+        beliefs, absent = self.beliefs, 1.0 - present
+        unsure = beliefs.covariance[:, LEVEL, LEVEL]
+        doubt: Array = squares @ (unsure * present)
+        at_first = np.where(beliefs.seen > 0, 0.0, squares @ (unsure * absent))
+        drift = squares @ (self.network.rules.drift * absent) * rounds
+        beliefs.covariance[:, LEVEL, LEVEL] = unsure + (at_first + drift) * present
+        return doubt
 
     def _settle(self, observed: Array, settling: Array) -> None:
         """Take a factor's unit from the size of its first few values, keeping its level."""

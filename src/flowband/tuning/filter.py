@@ -18,6 +18,8 @@ OUTLIER = np.array(3.0)
 """No observation moves the belief further than one this many standard deviations out."""
 RUN_THRESHOLD = np.array(4.5)
 """The squared size at which a run of surprises is a change. A lone outlier falls short of it."""
+JUMP_SHARE = 0.6
+"""A run overstates a change, since the belief has been moving towards it all along."""
 LONGEST_NOISE_MEMORY = np.array(50.0)
 SIGMA_POINTS, SIGMA_WEIGHTS = np.array([-1.5, 0.0, 1.5]), np.array([2, 5, 2]) / 9
 """Three points that stand for a standard normal, to carry a belief round a bend."""
@@ -225,11 +227,18 @@ def _learn_noise(beliefs: Beliefs, rules: Rules, surprise: Array, share: Array) 
 
 
 def _loosen(beliefs: Beliefs, rules: Rules, step: Array, shrink: Array, rounds: Array) -> None:
-    """Widen the level for drift, and further where recent surprises all point one way."""
+    """Widen the level for drift, and move it where recent surprises all point one way."""
     kept = rules.memory**rounds
     beliefs.run = run = kept * beliefs.run + step
     beliefs.run_weight = kept * kept * beliefs.run_weight + shrink
     usual = beliefs.run_weight + rules.least_run_weight
     excess = np.maximum(run * run / usual - RUN_THRESHOLD, _ZERO)
     level_variance = beliefs.covariance[:, 0, 0]
-    level_variance += (rules.drift + rules.jump * excess / usual) * rounds
+    level_variance += rules.drift * rounds
+    # The test only saves time. A traced array has no values to test.
+    if excess.dtype != float or np.count_nonzero(excess):
+        odds = rules.jump * excess * rounds
+        taken = run * odds / (_ONE + odds)
+        beliefs.mean[:, 0] += JUMP_SHARE * taken / usual
+        beliefs.run = run - taken
+        level_variance += odds / usual

@@ -84,6 +84,10 @@ class Network:
         read = {term.shape.cause for _, term in self.placed}
         read |= {each for spec in game.derived.values() for each in spec.of}
         self.causing = [index for index, name in enumerate(self.factors) if name in read]
+        borrows = [[each.borrows.get(n, 0.0) for n in self.factors] for each in self.equations]
+        self.borrows = np.array(borrows) if np.any(borrows) else None
+        self.form_slots = self._slots(lambda term: term.shape.cause == PLAYS).astype(float)
+        self.form_slots[:, LEVEL] = 1.0
         self.passing = [
             (term.shape.cause, *divmod(slot, self.width))
             for slot, term in self.placed

@@ -49,6 +49,14 @@ def described_equations(game: Game) -> dict[str, Equation]:
     return equations
 
 
+def learning_order(game: Game) -> list[str]:
+    """Factors after their causes, with the target's as late as can be, to borrow from the most."""
+    target = game.target.factor
+    aimed = set(game.derived[target].of) if target in game.derived else {target}
+    names = [name for name in game.order() if name in game.factors]
+    return sorted(names, key=lambda name: not aimed.isdisjoint([name, *game.influences(name)]))
+
+
 def is_stated(factor: Factor) -> bool:
     return bool(factor.coefficients) or factor.intercept is not None
 

@@ -29,6 +29,9 @@ class SampledPlayer:
             for mean, spread in zip(network.typical_weights, covariance, strict=True)
         ]
         self._weights = np.maximum(drawn, network.least_weights)
+        if network.borrows is not None:
+            forms = self._weights[:, LEVEL] - network.typical_weights[:, LEVEL]
+            self._weights[:, LEVEL] += network.borrows @ forms
         self._units = np.where(network.units > NO_UNIT, network.units, 1.0)
         self.traits = {
             name: str(rng.choice(given.choices))

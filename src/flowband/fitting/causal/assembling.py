@@ -91,7 +91,7 @@ def assemble(
     for (role, cause, partner), (block, values) in regression.tables().items():
         if role == "level":
             level = float(values[0])
-        elif role == "bend":
+        elif role in ("bend", "form"):
             continue
         elif role == "start":
             covariance[LEVEL, LEVEL] += block.coefficients[0] ** 2
@@ -129,6 +129,7 @@ def assemble(
         population.noise,
         unit,
         bend=population.bend,
+        borrows=regression.borrows(),
         source="fitted",
     )
 

@@ -9,7 +9,7 @@ from flowband.core.arrays import Array, Indices
 from flowband.fitting.causal.rows import Series
 from flowband.tuning.equations import PLAYS, Shape, numbers
 
-Role = Literal["level", "cause", "side", "pair", "practice", "start", "bend"]
+Role = Literal["level", "cause", "side", "pair", "practice", "start", "form", "bend"]
 _KNOTS = 11
 _BENDS = 5
 
@@ -37,7 +37,8 @@ class Block:
         self.coefficients = np.full(self.basis.shape[1], self.centre)
 
     def columns(self, series: Series, rows: Indices) -> Array:
-        columns = self.at(series.causes[self.cause][rows])
+        source = series.forms[self.cause][0] if self.role == "form" else series.causes[self.cause]
+        columns = self.at(source[rows])
         if self.partner is not None:
             columns = columns * self.partner(series.causes[self.partner.cause][rows])[:, None]
         return columns

@@ -1,12 +1,12 @@
 """Fits one factor's equation."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from flowband.core.arrays import Array
+from flowband.core.arrays import Array, Indices
 from flowband.fitting.causal.assembling import (
     Effect,
     assemble,
@@ -15,6 +15,7 @@ from flowband.fitting.causal.assembling import (
 )
 from flowband.fitting.causal.blocks import bend_block
 from flowband.fitting.causal.design import Design
+from flowband.fitting.causal.lending import Form, form_of
 from flowband.fitting.causal.regression import Regression
 from flowband.fitting.causal.rows import Rows, Series
 from flowband.fitting.causal.sweep import Population, gathered, log_chances, sweep
@@ -37,6 +38,7 @@ class FittedFactor:
     effects: dict[str, Effect]
     sides: list[str]
     """Knobs that proved to act on the factor beyond its listed causes."""
+    form: Callable[[Indices], Form]
 
 
 def fit_equation(
@@ -63,7 +65,7 @@ def fit_equation(
             chances = partial(log_chances, series, few, regression.features(few.by_step[0]))
             settled = variation.improve(chances, regression.bend()) < 0.3
         if step == _BENDING_STEP and may_bend:
-            typical = regression.features(few.indices)[:, POOLED]
+            typical = regression.features(few.indices).values[:, POOLED]
             variance = typical.var() + variation.population().covariance[LEVEL, LEVEL]
             design.blocks.append(bend_block(float(np.median(typical)), variance**0.5))
         if step > _PRUNING_STEP and settled and gain < 0.3:
@@ -77,7 +79,8 @@ def fit_equation(
     effects = measure_effects(name, regression, few.indices, spread)
     equation = assemble(game, regression, population, signs, effects, unit)
     equation = replace(equation, level=equation.level + _lift_change(series, population))
-    return FittedFactor(equation, effects, [b.cause for b in design.blocks if b.role == "side"])
+    sides = [block.cause for block in design.blocks if block.role == "side"]
+    return FittedFactor(equation, effects, sides, partial(form_of, regression, rows, population))
 
 
 def _first_level(series: Series, rows: Rows) -> float:
@@ -95,7 +98,9 @@ def _with_residuals(
     series, features = regression.series, regression.features(rows.by_step[0])
     seen = gathered(sweep(series, rows, features, [population]))
     surprises, noises = seen.residual / seen.spread, seen.spread**2 - seen.variance
-    variance = features[:, POOLED].var() + population.covariance[LEVEL, LEVEL] + np.median(noises)
+    variance = (
+        features.values[:, POOLED].var() + population.covariance[LEVEL, LEVEL] + np.median(noises)
+    )
     if series.kind in ("real", "positive"):
         share = noises / seen.spread**2
         noise = with_shape_of_noise(population.noise, surprises, share, series.kind == "positive")

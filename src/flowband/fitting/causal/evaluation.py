@@ -10,6 +10,7 @@ from scipy.special import betainc
 from flowband.core.arrays import Array
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress, silent
+from flowband.fitting.causal.sweep import count_forecast
 from flowband.fitting.game_columns import GameColumns, read_game_log
 from flowband.logs import LogSource, ReadOptions
 from flowband.tuning.description import Factor
@@ -121,10 +122,11 @@ def _predict(
             values[row, network.rows[PLAYS]] = estimate.plays
             results.noise[row] = estimate.beliefs.noise
             rounds = model.rounds_in(durations[row] if durations[row] > 0 else None)
+            borrowed = estimate.borrowed()
             update = estimate.learn(values[row], present[row], exposure[row], rounds, gaps[row])
             results.predictor[row], results.variance[row] = update.predictor, update.variance
             results.units[row] = estimate.units
-            results.typical[row] = np.vecdot(network.typical_weights, estimate.anchor)
+            results.typical[row] = np.vecdot(network.typical_weights, estimate.anchor) - borrowed
     if network.rules.bend is not None:
         results.typical[:] += network.rules.bend(results.typical.T).T
     return results
@@ -199,14 +201,8 @@ def _coverage(
         observed = observed if factor.cutoff is None else np.minimum(observed, factor.cutoff)
         return float(np.mean((low <= observed) & (observed <= high)))
     # A whole number straddles the interval's ends, so it counts by the share that lies inside.
-    mean, count = (
-        exponential(own.predictor + own.variance / 2) * exposure,
-        np.round(observed * exposure),
-    )
-    excess = (
-        (1 + noise.dispersion) * np.exp(np.minimum(own.variance, 30)) - 1 + (own.noise - 1) / mean
-    )
-    size = 1 / np.maximum(excess, 1e-7)
+    mean, size = count_forecast(own.predictor, own.variance, exposure, own.noise, noise.dispersion)
+    count = np.round(observed * exposure)
     upper = betainc(size, count + 1, size / (size + mean))
     lower = np.where(count > 0, betainc(size, np.maximum(count, 1), size / (size + mean)), 0.0)
     inside = np.clip(upper, 0.05, 0.95) - np.clip(lower, 0.05, 0.95)

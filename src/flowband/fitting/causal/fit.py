@@ -15,6 +15,7 @@ from flowband.fitting.causal.assembling import Effect, contradicts
 from flowband.fitting.causal.averaging import averaged_term
 from flowband.fitting.causal.design import make_design
 from flowband.fitting.causal.equation import FittedFactor, fit_equation
+from flowband.fitting.causal.lending import Form, borrowing_block
 from flowband.fitting.causal.rows import Rows, Series
 from flowband.fitting.game_columns import GameColumns, read_game_log
 from flowband.logs import LogSource, ReadOptions
@@ -25,6 +26,7 @@ from flowband.tuning.priors import (
     described_equations,
     guessed_equation,
     known_extents,
+    learning_order,
     link,
     root_signs,
 )
@@ -70,7 +72,7 @@ def fit_causal(
     """Fit an equation for each factor of `game` to a log with a row for each round."""
     columns = read_game_log(log, game if isinstance(game, Game) else Game.load(game), **reading)
     fitter = _Fitter(columns, np.random.default_rng(as_seed(seed)))
-    names = [name for name in columns.game.order() if name in columns.game.factors]
+    names = learning_order(columns.game)
     for done, name in enumerate(names):
         progress(f"Fitting {name}", done, len(names))
         fitter.fit(name)
@@ -101,6 +103,7 @@ class _Fitter:
         self.factors: list[FactorFit] = []
         self.effects: list[Effect] = []
         self.cautions: list[str] = []
+        self.forms: dict[str, Form] = {}
         self.usual: dict[str, float] = {}
         self.causes = dict(columns.values)
         for name, given in self.game.givens.items():
@@ -114,6 +117,10 @@ class _Fitter:
         starts = columns.log.starts
         self.causes[PLAYS] = before - before[starts[:-1]].repeat(np.diff(starts))
         self.usual[PLAYS] = float(np.median(self.causes[PLAYS]))
+        aims = [self.game.target.factor, *self.game.limits]
+        paths = {each for aim in aims for each in (aim, *self.game.influences(aim))}
+        self.watched = paths & set(self.game.factors)
+        """The factors that decisions depend on, which alone are worth the cost of borrowing."""
         self.measured = {
             name
             for name, values in columns.values.items()
@@ -147,7 +154,8 @@ class _Fitter:
 
     def _fit_varied(self, name: str, signs: dict[str, int], usable: Mask) -> dict[str, Effect]:
         game, factor = self.game, self.game.factors[name]
-        rows = Rows.of(self.columns.log.owners.astype(np.intp), usable)
+        owners = self.columns.log.owners.astype(np.intp)
+        rows = Rows.of(owners, usable)
         # A mediator that is measured with noise hides part of a knob's effect, so each knob
         # upstream may also act directly, where the log clearly calls for it.
         sides = [
@@ -159,17 +167,26 @@ class _Fitter:
         ]
         causes = dict(self.causes)
         design = make_design(game, name, signs, causes, rows, sides)
+        if name in self.watched:
+            offered = (borrowing_block(lender, form, rows) for lender, form in self.forms.items())
+            design.blocks += filter(None, offered)
         unit = _unit(causes[name][usable]) if factor.kind == "real" else 1.0
+        exposure = self.columns.exposure.get(name, np.ones(len(usable)))
+        lump = _lump((causes[name] * exposure)[usable]) if factor.kind == "count" else 1.0
         series = Series(
             factor.kind,
             causes[name] / unit,
-            self.columns.exposure.get(name, np.broadcast_to(1.0, len(usable))),
+            exposure / lump,
             self.rounds,
             np.inf if factor.cutoff is None else factor.cutoff / unit,
             causes,
+            {lender: (form.mean, form.variance) for lender, form in self.forms.items()},
         )
         fitted = fit_equation(game, name, (series, rows, unit), design, signs, self.rng)
-        self.equations[name] = self._averaged(name, fitted.equation, rows)
+        noise = replace(fitted.equation.noise, variance=fitted.equation.noise.variance * lump)
+        self.equations[name] = self._averaged(name, replace(fitted.equation, noise=noise), rows)
+        if factor.role != "rating" and self.watched - {*self.forms, name}:
+            self.forms[name] = fitted.form(owners)
         for cause, reason in design.untold.items():
             advice = (
                 f" Its effect is guessed from its sign. {_RANDOMIZE}" if cause in game.knobs else ""
@@ -234,6 +251,12 @@ def _rounds(columns: GameColumns) -> tuple[float | None, Array]:
             usual = float(np.nanmedian(exposure))
             return usual, np.minimum(np.nan_to_num(exposure / usual, nan=1.0), MOST_ROUNDS_AT_ONCE)
     return None, np.ones(len(columns.log))
+
+
+def _lump(counts: Array) -> float:
+    """The size of the smallest usual lump, for a count that is either 0 or many, such as damage."""
+    lumpy = 0.05 < np.mean(counts == 0) < 1
+    return max(float(np.quantile(counts[counts > 0], 0.05)), 1.0) if lumpy else 1.0
 
 
 def _unit(values: Array) -> float:

@@ -11,7 +11,7 @@ from flowband.core.arrays import Array, Indices
 from flowband.fitting.causal.blocks import Block
 from flowband.fitting.causal.design import Design
 from flowband.fitting.causal.rows import Rows, Series
-from flowband.fitting.causal.sweep import Population, sweep
+from flowband.fitting.causal.sweep import Features, Population, sweep
 from flowband.tuning.equations import PLAYS, Shape
 from flowband.tuning.filter import SIGMA_WEIGHTS
 from flowband.tuning.network import FIRST_PERSONAL, LEVEL, POOLED
@@ -35,14 +35,19 @@ class Regression:
             summed[key] = first, values + block.basis @ block.coefficients
         return summed
 
-    def features(self, indices: Indices) -> Array:
+    def features(self, indices: Indices) -> Features:
         """What the filter's weights multiply at these rows of the log."""
         design, causes = self.design, self.series.causes
         features = np.zeros((len(indices), FIRST_PERSONAL + len(design.personal) + 1))
         features[:, LEVEL] = 1.0
         features[:, -1] = design.practice(causes[PLAYS][indices])
+        blur = np.zeros(len(indices))
+        for lender, weight in self.borrows().items():
+            mean, variance = self.series.forms[lender]
+            features[:, POOLED] += weight * mean[indices]
+            blur += weight**2 * variance[indices]
         for (role, cause, partner), (block, values) in self.tables().items():
-            if role == "bend":
+            if role in ("bend", "form"):
                 continue
             term = block.shape(values)(causes[cause][indices])
             if partner is not None:
@@ -52,7 +57,10 @@ class Regression:
                 features[:, FIRST_PERSONAL + design.personal.index(cause)] = term
         for levels in design.levels:
             features[:, POOLED] += levels.effects[causes[levels.cause][indices].astype(np.intp)]
-        return features
+        return Features(features, blur)
+
+    def borrows(self) -> dict[str, float]:
+        return {b.cause: float(b.coefficients[0]) for b in self.design.blocks if b.role == "form"}
 
     def bend(self) -> Shape | None:
         """The response's bend, which is always the last block."""
@@ -95,17 +103,17 @@ class Regression:
         order, widths, _ = rows.by_step
         features = self.features(order)
         slopes = np.hstack([block.columns(self.series, order) for block in self.design.blocks])
-        absorbed = np.zeros((widths[0], features.shape[1], slopes.shape[1]))
+        absorbed = np.zeros((widths[0], features.values.shape[1], slopes.shape[1]))
         steps, weights = np.zeros((2, len(order)))
         last = self.design.blocks[-1]
         bent = slice(-len(last.coefficients), None)
         if last.role == "bend":
             slopes[:, bent] = 0.0
-        for step, update in sweep(
+        for step, update, _ in sweep(
             self.series, rows, features, [population._replace(bend=self.bend())]
         ):
             live = absorbed[: len(update.step)]
-            slopes[step] -= np.vecmat(features[step], live)
+            slopes[step] -= np.vecmat(features.values[step], live)
             if update.slope is not None and update.points is not None:
                 slopes[step] *= update.slope[:, None]
                 slopes[step, bent] += SIGMA_WEIGHTS @ last.at(update.points)

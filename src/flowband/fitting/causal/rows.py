@@ -82,6 +82,8 @@ class Series:
     rounds: Array
     cutoff: float
     causes: Mapping[str, Array]
+    forms: Mapping[str, tuple[Array, Array]]
+    """The mean and variance of the player's form in other factors."""
 
 
 def place_in_group(groups: Indices) -> Indices:

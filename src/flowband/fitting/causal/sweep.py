@@ -33,19 +33,24 @@ class Population(NamedTuple):
     bend: Shape | None = None
 
 
+class Features(NamedTuple):
+    """For each row: what the weights multiply, and the variance that borrowed terms add."""
+
+    values: Array
+    blur: Array
+
+
 class Seen(NamedTuple):
     predictor: Array
     variance: Array
     residual: Array
     spread: Array
-    step: Array
-    shrink: Array
 
 
 def sweep(
-    series: Series, rows: Rows, features: Array, populations: Sequence[Population]
-) -> Iterator[tuple[slice, Update]]:
-    """Each step's rows, as a slice of `rows.by_step`, and its update.
+    series: Series, rows: Rows, features: Features, populations: Sequence[Population]
+) -> Iterator[tuple[slice, Update, Beliefs]]:
+    """Each step's rows, as a slice of `rows.by_step`, its update, and the beliefs after it.
 
     Every run is filtered under every population, which is the faster axis of the batch. A belief
     holds a player's departure from the typical one, whose whole predictor is the pooled feature.
@@ -61,7 +66,7 @@ def sweep(
     mean[:, POOLED] = 1.0
     variance = np.tile([noise.variance for noise in noises], widths[0])
     beliefs = Beliefs(mean, covariance, variance, *np.zeros((3, len(mean))))
-    columns = (features, series.observed[order], series.exposure[order], series.rounds[order])
+    columns = (*features, series.observed[order], series.exposure[order], series.rounds[order])
     present, start = np.ones(len(mean)), 0
     for width in widths:
         if (size := width * count) < len(present):
@@ -69,29 +74,43 @@ def sweep(
             rules = Rules(*(x[:size] if isinstance(x, np.ndarray) else x for x in rules))  # type: ignore[arg-type]
             present = present[:size]
         step = slice(start, start := start + width)
-        x, observed, exposure, rounds = (column[step].repeat(count, axis=0) for column in columns)
-        yield step, learn(beliefs, rules, x, observed, exposure, present, rounds)
+        x, blur, observed, exposure, rounds = (
+            column[step].repeat(count, axis=0) for column in columns
+        )
+        yield step, learn(beliefs, rules, x, observed, exposure, present, rounds, blur), beliefs
 
 
-def gathered(steps: Iterable[tuple[slice, Update]], count: int = 1) -> Seen:
+def gathered(steps: Iterable[tuple[slice, Update, Beliefs]], count: int = 1) -> Seen:
     """A whole sweep's results: a row for each of `rows.by_step`, a column for each population."""
-    parts = [[getattr(update, name) for name in Seen._fields] for _, update in steps]
+    parts = [[getattr(update, name) for name in Seen._fields] for _, update, _ in steps]
     return Seen(*(np.concatenate(each).reshape(-1, count) for each in zip(*parts, strict=True)))
 
 
 def log_chances(
-    series: Series, rows: Rows, features: Array, populations: Sequence[Population]
+    series: Series, rows: Rows, features: Features, populations: Sequence[Population]
 ) -> Array:
     """The log likelihood of each row given the player's earlier ones: a column a population."""
     seen = gathered(sweep(series, rows, features, populations), len(populations))
     order = rows.by_step[0]
     observed = series.observed[order, None]
     if series.kind == "binary":
-        chance = np.clip(expected_chance(seen.predictor, seen.variance)[0], 1e-9, 1 - 1e-9)
+        chance = np.clip(
+            expected_chance(seen.predictor, seen.variance + features.blur[:, None])[0],
+            1e-9,
+            1 - 1e-9,
+        )
         return observed * np.log(chance) + (1 - observed) * np.log1p(-chance)
     if series.kind == "count":
         exposure = series.exposure[order, None]
-        return _count_log_chances(seen, observed * exposure, exposure, populations)
+        count = observed * exposure
+        clump, dispersion = np.array(
+            [(p.noise.variance, p.noise.dispersion) for p in populations]
+        ).T
+        variance = seen.variance + features.blur[:, None]
+        mean, size = count_forecast(seen.predictor, variance, exposure, clump, dispersion)
+        chances = gammaln(count + size) - gammaln(size) - gammaln(count + 1.0)
+        chances -= size * np.log1p(mean / size) + count * np.log1p(size / mean)
+        return np.maximum(chances, _WORST_LOG_CHANCE - np.log1p(mean))  # type: ignore[no-any-return]
     squares = (seen.residual / seen.spread) ** 2
     limit = float(OUTLIER) ** 2
     bounded = np.where(
@@ -100,15 +119,10 @@ def log_chances(
     return np.maximum(-0.5 * bounded, _WORST_LOG_CHANCE) - np.log(seen.spread)  # type: ignore[no-any-return]
 
 
-def _count_log_chances(
-    seen: Seen, count: Array, exposure: Array, populations: Sequence[Population]
-) -> Array:
-    """Negative binomial, with the belief integrated out around its posterior (Laplace)."""
-    kept = np.maximum(1.0 - seen.variance * seen.shrink, 1e-12)
-    mean = exponential(seen.predictor + seen.variance * seen.step) * exposure + 1e-12
-    clump, dispersion = np.array([(p.noise.variance, p.noise.dispersion) for p in populations]).T
-    size = 1.0 / (dispersion + (clump - 1.0) / mean)
-    chances = gammaln(count + size) - gammaln(size) - gammaln(count + 1.0)
-    chances -= size * np.log1p(mean / size) + count * np.log1p(size / mean)
-    chances += 0.5 * (np.log(kept) - seen.variance * seen.step**2)
-    return np.maximum(chances, _WORST_LOG_CHANCE - np.log1p(mean))  # type: ignore[no-any-return]
+def count_forecast(
+    predictor: Array, variance: Array, exposure: Array, clump: Array, dispersion: Array | float
+) -> tuple[Array, Array]:
+    """The mean and size of the negative binomial that has the next count's mean and variance."""
+    mean = exponential(predictor + variance / 2) * exposure + 1e-12
+    excess = (1.0 + dispersion) * np.exp(np.minimum(variance, 30.0)) - 1.0 + (clump - 1.0) / mean
+    return mean, 1.0 / np.maximum(excess, 1e-7)
