@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 RATES = (0.5, 0.2, 0.05)
-FEATURES = 11 + 3 * len(RATES) + 1
+TALLY = 7
+FEATURES = 2 + 3 * TALLY
 
 
 def is_binary(frame):
@@ -29,11 +30,14 @@ def score(expected, frame):
 
 
 def coded(train, test):
-    """Both frames as one: players, challenges and skills by number, and the outcomes."""
+    """Both frames as one: players, challenges and skills by number, and the outcomes.
+
+    Where a log names no skills, each challenge is its own.
+    """
     both = pd.concat([train, test], ignore_index=True)
     players = pd.factorize(both["player"])[0]
     players[len(train) :] += players.max() + 1
-    skills = pd.factorize(both["skill"])[0] if "skill" in both else np.zeros(len(both), np.int64)
+    skills = pd.factorize(both["skill" if "skill" in both else "challenge"])[0]
     return players, pd.factorize(both["challenge"])[0], skills, both["outcome"].to_numpy(float)
 
 
@@ -69,16 +73,24 @@ def _elo(players, challenges, skills, outcomes, binary, k, shrink, k_skill):
     return expected
 
 
-def elo(train, test):
-    """Elo with a shrinking K, picked from 144 settings on the test players themselves."""
+def elo(train, test, by_challenge=False):
+    """Elo with a shrinking K, picked from up to 144 settings on the test players themselves.
+
+    A player has one rating, and one more for each skill that the log names.
+    """
     columns, binary = coded(train, test), is_binary(train)
     settings = itertools.product(
         (0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2),
         (0, 0.005, 0.02, 0.05, 0.15, 0.5),
-        (0, 0.1, 0.3) if "skill" in train else (0,),
+        (0, 0.15, 0.5) if by_challenge or "skill" in train else (0,),
     )
     tried = (_elo(*columns, binary, *map(float, each))[len(train) :] for each in settings)
     return min(tried, key=lambda expected: score(expected, test))
+
+
+def elo_by_challenge(train, test):
+    """Stronger where a log names no skills: each player also has a rating for each challenge."""
+    return elo(train, test, by_challenge=True)
 
 
 def best_lr(train, test):
@@ -87,7 +99,6 @@ def best_lr(train, test):
     from sklearn.linear_model import LogisticRegression
 
     players, challenges, skills, outcomes = coded(train, test)
-    skills = skills if "skill" in train else challenges
     rows, wins = np.arange(len(outcomes)), pd.Series(outcomes)
 
     def counts(*keys):
@@ -105,23 +116,25 @@ def best_lr(train, test):
 
 
 def describe(row, own, skilled, overall, mean, skill):
-    """Write LightGBM's features. A tally holds plays, outcomes, residuals and moving residuals."""
+    """Write LightGBM's features from the tallies that `note` keeps."""
     row[0], row[1] = mean, skill
     k = 2
     for tally in (overall, skilled, own):
         row[k], row[k + 1], row[k + 2] = tally[0], tally[1], tally[2] / (tally[0] + 2)
         row[k + 3], row[k + 4], row[k + 5] = tally[3], tally[4], tally[5]
-        k += 6
-    row[k] = own[0] - own[1]
+        row[k + 6] = overall[0] - tally[6]
+        k += TALLY
 
 
-def note(tally, outcome, residual):
+def note(tally, outcome, residual, plays):
+    """Count plays, outcomes and residuals; keep three moving residuals, and when it last was."""
     tally[0] += 1
     tally[1] += outcome
     tally[2] += residual
     tally[3] += RATES[0] * (residual - tally[3])
     tally[4] += RATES[1] * (residual - tally[4])
     tally[5] += RATES[2] * (residual - tally[5])
+    tally[6] = plays
 
 
 _describe, _note = numba.njit(describe), numba.njit(note)
@@ -130,15 +143,16 @@ _describe, _note = numba.njit(describe), numba.njit(note)
 @numba.njit(cache=True)
 def _features(players, challenges, skills, outcomes, means):
     table = np.empty((len(outcomes), FEATURES))
-    own, skilled = np.zeros((challenges.max() + 1, 6)), np.zeros((skills.max() + 1, 6))
-    overall = np.zeros(6)
+    own, skilled = np.zeros((challenges.max() + 1, TALLY)), np.zeros((skills.max() + 1, TALLY))
+    overall = np.zeros(TALLY)
     for row in range(len(outcomes)):
         if row and players[row] != players[row - 1]:
             own[:], skilled[:], overall[:] = 0.0, 0.0, 0.0
         tallies = (own[challenges[row]], skilled[skills[row]], overall)
         _describe(table[row], tallies[0], tallies[1], overall, means[row], skills[row])
+        plays = overall[0] + 1
         for tally in tallies:
-            _note(tally, outcomes[row], outcomes[row] - means[row])
+            _note(tally, outcomes[row], outcomes[row] - means[row], plays)
     return table
 
 
@@ -186,17 +200,18 @@ class BoostedPlayer:
 
     def __init__(self, model):
         self.model, self.row = model, [0.0] * FEATURES
-        self.own, self.skilled, self.overall = {}, {}, [0.0] * 6
+        self.own, self.skilled, self.overall = {}, {}, [0.0] * TALLY
 
     def step(self, challenge, skill, outcome):
         """Predict a play, and then learn it. `skill` is the skill's number."""
         mean = self.model.means.get(challenge, self.model.overall)
-        own = self.own.setdefault(challenge, [0.0] * 6)
-        skilled = self.skilled.setdefault(skill, [0.0] * 6)
+        own = self.own.setdefault(challenge, [0.0] * TALLY)
+        skilled = self.skilled.setdefault(skill, [0.0] * TALLY)
         describe(self.row, own, skilled, self.overall, mean, skill)
         expected = self.model.booster.predict(np.array([self.row]), num_threads=1)[0]
+        plays = self.overall[0] + 1
         for tally in (own, skilled, self.overall):
-            note(tally, outcome, outcome - mean)
+            note(tally, outcome, outcome - mean, plays)
         return expected
 
 

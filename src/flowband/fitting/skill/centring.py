@@ -22,26 +22,19 @@ class Centring:
     """A linear map from the numbers that are trained to the table that the kernels read."""
 
     def __init__(self, objective: Objective) -> None:
-        plays, rows = objective.plays, objective.rows
+        catalogue, first_skill = objective.plays.catalogue, objective.rows.first_skill
         self.horizons = _horizons(objective)
-        sums, counts = _term_sums(objective, self.horizons)
-        overall = sums.sum(axis=0) / counts.sum()
-        own = (sums + _PRIOR_PLAYS * overall) / (counts[:, None] + _PRIOR_PLAYS)
-        self._challenges = slice(1, rows.first_skill)
-        self._centres = np.zeros(objective.shape)
-        self._centres[:, _SLOPES] = overall
-        self._centres[self._challenges, _SLOPES] = own
-        self._offsets = self._centres[self._challenges] - self._centres[0]
-        totals, weights = (
-            np.zeros((len(plays.catalogue.skills), len(_SLOPES))),
-            np.zeros(len(plays.catalogue.skills)),
-        )
-        for entry in plays.catalogue.entries.values():
+        self._challenges = slice(1, first_skill)
+        tallies = np.zeros((objective.shape[0], len(_SLOPES) + 1))
+        tallies[self._challenges] = _tally_terms(objective, self.horizons)
+        for entry in catalogue.entries.values():
             for skill in entry.skills:
-                totals[plays.catalogue.skills[skill]] += sums[entry.place]
-                weights[plays.catalogue.skills[skill]] += counts[entry.place]
-        skills = (totals + _PRIOR_PLAYS * overall) / (weights[:, None] + _PRIOR_PLAYS)
-        self._centres[rows.first_skill : rows.first_feature, _SLOPES] = skills
+                tallies[first_skill + catalogue.skills[skill]] += tallies[1 + entry.place]
+        overall = tallies[self._challenges].sum(axis=0)
+        tallies += _PRIOR_PLAYS * overall / overall[-1]
+        self._centres = np.zeros(objective.shape)
+        self._centres[:, _SLOPES] = tallies[:, :-1] / tallies[:, -1:]
+        self._offsets = self._centres[self._challenges] - self._centres[0]
 
     def table(self, values: Array) -> Array:
         table = values.copy()
@@ -66,20 +59,17 @@ def _horizons(objective: Objective) -> Array:
     return np.array(horizons)
 
 
-def _term_sums(objective: Objective, horizons: Array) -> tuple[Array, Array]:
-    """For each challenge, the sum of each practice term over its plays, and their number."""
+def _tally_terms(objective: Objective, horizons: Array) -> Array:
+    """For each challenge, the sum of each practice term over its plays, and last their number."""
     plays, count = objective.plays, len(objective.plays.catalogue.entries)
     rates = np.zeros((2 * layout.LOCAL_AXES + objective.rank) * layout.DYNAMICS)
     dynamics, table = Dynamics(objective.rank, rates, horizons), np.zeros(objective.shape)
-    sums, counts = np.zeros((count, len(_INPUTS))), np.zeros(count)
-    players = plays.some_players(max(_ROWS_AT_ONCE, 200 * count), np.random.default_rng(0))
-    for some in np.array_split(players, len(plays) // (4 * _ROWS_AT_ONCE) + 1):
-        if len(some):
-            inputs, challenges = (
-                objective.inputs(table, dynamics, some),
-                plays.challenges[plays.rows_of(some)],
-            )
-            counts += np.bincount(challenges, minlength=count)
-            for k, column in enumerate(_INPUTS):
-                sums[:, k] += np.bincount(challenges, inputs[:, column], count)
-    return sums, counts
+    tallies, wanted = np.zeros((count, len(_INPUTS) + 1)), max(_ROWS_AT_ONCE, 200 * count)
+    players = plays.some_players(wanted, np.random.default_rng(0))
+    parts = min(min(wanted, len(plays)) // _ROWS_AT_ONCE + 1, len(players))
+    for some in np.array_split(players, parts):
+        inputs = objective.inputs(table, dynamics, some)
+        challenges = plays.challenges[plays.rows_of(some)]
+        for k, terms in enumerate([*inputs[:, _INPUTS].T, None]):
+            tallies[:, k] += np.bincount(challenges, terms, count)
+    return tallies

@@ -9,7 +9,7 @@ from flowband.core.progress import Progress
 from flowband.fitting.skill.network import GROUPS, Examples, fit_network
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Codes, Plays
-from flowband.fitting.skill.priors import loading_columns
+from flowband.fitting.skill.priors import loading_columns, table_prior
 from flowband.fitting.skill.training import Trained, train
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.filter import layout
@@ -27,22 +27,32 @@ _WELL_PLAYED = 1000
 _FOLDS = 10
 
 
-def fit_filter(plays: Plays, seed: int, progress: Progress) -> FilterEngine:
+def fit_filter(
+    plays: Plays, audiences: Array | None, seed: int, progress: Progress
+) -> FilterEngine:
+    """`audiences` is for a log whose challenges were chosen to suit the players."""
     rng, weights = np.random.default_rng(seed), feature_weights(plays)
     typical = np.array([*plays.catalogue.features.values()])
     features = np.clip((plays.features - typical) * weights, -FURTHEST_FEATURE, FURTHEST_FEATURE)
+    if audiences is not None:
+        features = np.column_stack([features, (audiences / audiences.std())[plays.challenges]])
     with Objective(plays, features, RANK) as objective:
-        trained = train(objective, rng, progress)
+        prior = table_prior(objective, 0.0 if audiences is None else audiences.std(), rng)
+        trained = train(objective, prior, rng, progress)
         examples = _examples(objective, trained, plays.some_players(_ROWS_FOR_CORRECTION, rng))
     network = fit_network(plays.scale, examples, rng, progress)
-    own = trained.variances[1 : objective.rows.first_skill, BIAS]
-    # An unseen challenge may lie anywhere in the prior, whenever in a game it is met.
-    spread = trained.table[1 : objective.rows.first_skill, BIAS].var() + own.mean()
+    table, own = trained.table, slice(1, objective.rows.first_skill)
+    if audiences is not None:
+        table, effect = table[:-1], table[-1]
+        table[own] += np.outer(audiences / audiences.std(), effect)
+    variances = trained.variances[own, BIAS]
+    # An unseen challenge may lie anywhere among the others, whenever in a game it is met.
+    unseen = max(table[own, BIAS].var() + variances.mean(), trained.prior_variances[1, BIAS])
     parameters = Parameters(
-        table=_rounded(trained.table),
+        table=_rounded(table),
         dynamics=Dynamics(RANK, *map(_rounded, trained.dynamics[1:])),
         network=Network._make([*map(_rounded, network[:-1]), network.offset]),
-        doubts=_rounded(np.sqrt(np.append(own, max(spread, trained.prior_variances[1, BIAS])))),
+        doubts=_rounded(np.sqrt(np.append(variances, unseen))),
         feature_weights=weights.tolist(),
         ability=_rounded(_ability(trained)),
         scatter=_scatter(plays, examples),

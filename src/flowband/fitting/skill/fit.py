@@ -12,12 +12,21 @@ from flowband.fitting.skill.filter import feature_weights, fit_filter
 from flowband.fitting.skill.losses import challenge_means
 from flowband.fitting.skill.plays import Plays, read_plays
 from flowband.fitting.skill.portrait import Portrait, portray
+from flowband.fitting.skill.selection import audiences
 from flowband.logs import LogSource, ReadOptions
 from flowband.tailoring.background import Background
 from flowband.tailoring.engine import Engine
 from flowband.tailoring.model import ENGINES, SkillModel
 
 _FEW_PLAYERS = 20
+_TAILORED = (
+    "Challenges followed earlier results, so difficulties rest partly on who was given what. "
+    "Some plays chosen at random would make their spread surer."
+)
+_TAILORED_AND_UNFIT = (
+    "Challenges followed earlier results, which makes this method draw difficulties together. "
+    "The default method allows for that."
+)
 
 
 @dataclass(frozen=True)
@@ -60,8 +69,9 @@ def fit_skill(
     plays = read_plays(log, features, attempts, kind, lower_is_better, **reading)
     elo = fit_elo(plays, seed)
     engine: Engine = elo
+    audience = audiences(plays)
     if method == "filter":
-        engine = fit_filter(plays, seed, progress)
+        engine = fit_filter(plays, audience, seed, progress)
     elif method == "cp":
         from flowband.fitting.cp import fit_cp_engine
 
@@ -70,6 +80,8 @@ def fit_skill(
     model = SkillModel(engine, Background(means.tolist(), tries.tolist(), elo, attempts))
     sizes = (len(plays), plays.players)
     notes = plays.notes + _cautions(plays)
+    if audience is not None:
+        notes.append(_TAILORED if method == "filter" else _TAILORED_AND_UNFIT)
     return SkillFit(model, method, plays.scale.kind, *sizes, portray(model, plays), notes)
 
 

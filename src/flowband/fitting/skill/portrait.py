@@ -142,7 +142,10 @@ def _factors(engine: FilterEngine) -> list[Factor]:
         means = np.bincount(groups, each) / np.bincount(groups)
         order = np.argsort(means)
         general = scope != "all" or bool(means.min() > -0.25 * means.max())
-        helps, hinders = labels[order[::-1][:3]], labels[order[:3][means[order[:3]] < 0]]
+        helps, hinders = (
+            labels[order[means[order] > 0][:-4:-1]],
+            labels[order[means[order] < 0][:3]],
+        )
         rate = engine.parameters.dynamics.rates[axis * layout.DYNAMICS + layout.PER_PLAY]
         ends = ([], []) if general else (helps.tolist(), hinders.tolist())
         factors.append(Factor(scope, size, math.log(2) / max(rate, 1e-6), general, *ends, each))

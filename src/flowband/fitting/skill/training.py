@@ -16,11 +16,19 @@ from flowband.core.progress import Progress
 from flowband.fitting.skill.centring import Centring
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Codes
-from flowband.fitting.skill.priors import Prior, X, rates_prior, table_prior
+from flowband.fitting.skill.priors import Prior, rates_prior
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.layout import Dynamics
 
-_MOMENTUM = X.get("mom", 0.8)
+_MOMENTUM = 0.8
+_PACE = 0.05
+_NEWTON_STEPS = 3.0
+_BATCH_ROWS = 1500
+_EPOCHS = 40
+_ROWS_VISITED = 1_400_000
+"""In all, unless the log is so long that this would not go through it twice."""
+_FEWEST_STEPS = 200
+_POOLINGS = 20
 
 
 @dataclass(frozen=True)
@@ -62,51 +70,44 @@ class Descent:
         """Re-estimate the prior variance that these rows share in each column."""
         determined = (self.information[rows] * self.variances()[rows]).sum(axis=0)
         squares = (self.values[rows] ** 2).sum(axis=0)
-        a = X.get("a", 1.0)
-        self.precisions[rows] = (determined + a) / (squares + a * self.first_variances[rows])
+        self.precisions[rows] = (determined + 1) / (squares + self.first_variances[rows])
 
 
-def train(objective: Objective, rng: np.random.Generator, progress: Progress) -> Trained:
-    plays, rows = objective.plays, objective.rows
-    count = _batch_count(objective)
-    visits = min(X.get("ep", 50) * len(plays), max(X.get("vis", 1.5e6), 2 * len(plays)))
-    steps = max(round(visits / len(plays) * count), 200)
+def train(
+    objective: Objective, prior: Prior, rng: np.random.Generator, progress: Progress
+) -> Trained:
+    plays, rows, count = objective.plays, objective.rows, _batch_count(objective)
+    epochs = min(_EPOCHS, max(_ROWS_VISITED / len(plays), 2))
+    steps = max(round(epochs * count), _FEWEST_STEPS)
     centring = Centring(objective)
-    table = Descent(table_prior(objective, rng), count)
+    table = Descent(prior, count)
     rates = Descent(rates_prior(objective.rank), count)
     edges = (1, rows.first_skill, rows.first_feature, objective.shape[0])
     kinds = [slice(first, end) for first, end in pairwise(edges) if end > first]
     batches: list[Codes] = []
     for step in range(steps):
-        batches = batches or _batches(plays.starts, count, rng)
+        batches = batches or np.array_split(rng.permutation(plays.players), count)
         dynamics = _dynamics(rates.values, centring.horizons)
         _, gradient = objective.gradient(centring.table(table.values), dynamics, batches.pop())
         by_rates = gradient.rates.reshape(rates.values.shape)
         by_rates[:, : layout.GROWTH] *= np.exp(rates.values[:, : layout.GROWTH])
-        left = min(1.0, (step + 1) / 10, X.get("dec", 1.5) * (1 - step / steps))
-        table.step(
-            centring.gradient(gradient.table), X.get("lr", 0.05) * left, X.get("nw", 2.0) * left
-        )
-        rates.step(by_rates, X.get("rlr", 0.1) * left, X.get("nw", 2.0) * left)
-        if step % max(steps // 20, 1) == 0:
+        stride = min(1.0, (step + 1) / 10, 1.5 * (1 - step / steps))
+        table.step(centring.gradient(gradient.table), _PACE * stride, _NEWTON_STEPS * stride)
+        rates.step(by_rates, 2 * _PACE * stride, _NEWTON_STEPS * stride)
+        if step % (steps // _POOLINGS) == 0:
             progress("Training the filter", step, steps)
-            for kind in kinds if step > X.get("warm", 0.25) * steps else ():
+            # Pooled any sooner, an effect that has had no time to grow would be shrunk for good.
+            for kind in kinds if step > steps / 4 else ():
                 table.pool(kind)
-    dynamics = _dynamics(rates.values, centring.horizons)
-    return Trained(
-        centring.table(table.values), dynamics, table.variances(), 1 / table.precisions, centring
-    )
+    dynamics, learned = _dynamics(rates.values, centring.horizons), centring.table(table.values)
+    return Trained(learned, dynamics, table.variances(), 1 / table.precisions, centring)
 
 
 def _batch_count(objective: Objective) -> int:
     """Batches are large enough that the table's update costs less than their pass."""
     plays = objective.plays
-    rows = max(X.get("batch", 1500), objective.shape[0], len(plays) / 2000)
+    rows = max(_BATCH_ROWS, objective.shape[0], len(plays) / 2000)
     return int(min(max(len(plays) / rows, 8), plays.players))
-
-
-def _batches(starts: Codes, count: int, rng: np.random.Generator) -> list[Codes]:
-    return np.array_split(rng.permutation(len(starts) - 1), count)
 
 
 def _dynamics(values: Array, horizons: Array) -> Dynamics:

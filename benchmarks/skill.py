@@ -1,0 +1,158 @@
+"""The skill model on real logs, beside its peers: accuracy, then speed."""
+
+import itertools
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import skill_peers as peers
+from benchmarks.harness import Figure, run, side_by_side
+from flowband.fitting import evaluate_skill, fit_skill
+
+LARGE = 50_000
+
+
+def split(data, name):
+    return [pd.read_csv(data / "logs" / f"{name}.{part}.csv") for part in ("train", "test")]
+
+
+def accuracy(data):
+    """Every NAME.train.csv and NAME.test.csv in the folder's logs/, with default options."""
+    gains = {"elo": [], "elo_by_challenge": []}
+    for path in sorted(data.glob("logs/*.train.csv")) if data else ():
+        name = path.name.removesuffix(".train.csv")
+        train, test = split(data, name)
+        rivals = [peers.challenge_mean, peers.elo, peers.elo_by_challenge, peers.lightgbm]
+        rivals += [peers.best_lr] * peers.is_binary(train)
+        scores = {rival.__name__: peers.score(rival(train, test), test) for rival in rivals}
+        result = evaluate_skill(fit_skill(train).model, test)
+        detail = ", ".join(f"{rival} {score:.4f}" for rival, score in scores.items())
+        best = round(min(scores.values()), 4)
+        yield Figure(f"{name}: {result.measure}", result.loss, at_most=best, detail=detail)
+        if len(train) + len(test) >= LARGE:
+            error = result.scores[0].calibration_error
+            yield Figure(f"{name}: calibration error", error, at_most=0.02)
+        mean = scores["challenge_mean"]
+        for rival, ratios in gains.items():
+            ratios.append((mean - result.loss) / (mean - scores[rival]))
+    for rival, ratios in gains.items():
+        if ratios:
+            label = f"gain over the challenge mean, as a multiple of {rival}'s"
+            ratio, each = math.prod(ratios) ** (1 / len(ratios)), [f"{r:.2f}" for r in ratios]
+            yield Figure(label, ratio, 1.8 if rival == "elo" else None, detail=" ".join(each))
+
+
+def raw_files(data):
+    """Files as their authors saved them, by column options alone."""
+    if not data:
+        return
+    tools = fit_skill(
+        data / "raw" / "virtual_tools_attempts.csv",
+        player="ID",
+        challenge="Trial",
+        outcome="SuccessPlace",
+        order=["TrialOrder", "AttemptNum"],
+    )
+    yield Figure("virtual_tools_attempts.csv: rows fitted", tools.rows, detail=tools.notes[-1])
+    candy = fit_skill(
+        data / "raw" / "candy_crush.csv",
+        player="player_id",
+        challenge="level",
+        outcome="num_success",
+        attempts="num_attempts",
+        time="dt",
+    )
+    yield Figure("candy_crush.csv: rows fitted", candy.rows, detail=candy.notes[-1])
+
+
+def speed_fit(data):
+    if not data:
+        return
+    train, _ = split(data, "assist2015")
+    contenders = {"own": lambda: fit_skill(train), "peer": lambda: peers.Boosted(train)}
+    best = side_by_side(contenders, rounds=2)
+    detail = f"{best['own']:.2f} s against {best['peer']:.2f} s"
+    yield Figure(
+        "fit on assist2015: times as fast as LightGBM", best["peer"] / best["own"], 2, None, detail
+    )
+    with tempfile.TemporaryDirectory() as empty:
+        start = time.perf_counter()
+        code = "import sys; from flowband.fitting import fit_skill; fit_skill(sys.argv[1])"
+        command = [sys.executable, "-c", code, data / "logs" / "assist2015.train.csv"]
+        subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": empty}, check=True)
+        yield Figure(
+            "the first fit ever, with imports and compilation, s", time.perf_counter() - start
+        )
+
+
+def speed_step(data):
+    for name in ("assist2015", "statics") if data else ():
+        best = _step_times(*split(data, name))
+        detail = f"{best['own'] * 1e6:.1f} us against {best['peer'] * 1e6:.1f} us"
+        label = f"forecast and observe on {name}: times as fast as LightGBM"
+        yield Figure(label, best["peer"] / best["own"], at_least=1, detail=detail)
+
+
+def _step_times(train, test):
+    own, peer = fit_skill(train).model.player(), peers.BoostedPlayer(peers.Boosted(train))
+    skills = peers.coded(train, test)[2][len(train) :].tolist()
+    rows = list(zip(test["challenge"].tolist(), skills, test["outcome"].tolist(), strict=True))
+    theirs, ours = itertools.cycle(rows), itertools.cycle([(str(c), y) for c, _, y in rows])
+
+    def step():
+        challenge, outcome = next(ours)
+        own.forecast(challenge)
+        own.observe(challenge, outcome)
+
+    return side_by_side({"own": step, "peer": lambda: peer.step(*next(theirs))}, calls=2000)
+
+
+def speed_scale(data):
+    """Simulated logs, each read from a CSV file and fitted in a process of its own."""
+    seconds = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in (1_000_000, 10_000_000):
+            _write_large_log(path := f"{folder}/plays.csv", rows)
+            command = [sys.executable, "-c", _MEASURE, path]
+            seconds[rows], peak = json.loads(subprocess.check_output(command))
+            yield Figure(f"{rows:,} rows: peak memory, GB", peak, None, 4, f"{seconds[rows]:.1f} s")
+    yield Figure("ten times the rows: times the time", seconds[10**7] / seconds[10**6], at_most=12)
+
+
+_MEASURE = """
+import re, sys, time
+from flowband.fitting import fit_skill
+fit_skill({"player": [1, 2], "challenge": [1, 2], "outcome": [0, 1]})
+start = time.perf_counter()
+fit_skill(sys.argv[1])
+peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print([time.perf_counter() - start, int(peak) / 1e6])
+"""
+
+
+def _write_large_log(path, rows):
+    import pyarrow as pa
+    from pyarrow import csv
+
+    rng = np.random.default_rng(0)
+    player, challenge = np.arange(rows) // 20, rng.integers(2000, size=rows)
+    lead = rng.normal(size=rows // 20)[player] - rng.normal(size=2000)[challenge]
+    outcome = (rng.logistic(size=rows) < lead).astype(np.int8)
+    columns = {
+        "player": player,
+        "challenge": challenge,
+        "skill": challenge % 20,
+        "outcome": outcome,
+    }
+    csv.write_csv(pa.table(columns), path)
+
+
+if __name__ == "__main__":
+    run(accuracy, raw_files, speed_fit, speed_step, speed_scale)
