@@ -50,6 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
         groups = arguments.groups or (FIXED, TUNED)
         sitting = enrol(arguments.game, arguments.study, groups=groups, seed=seed, **who)
         consent = read_text(arguments.consent, _LONGEST_CONSENT) if arguments.consent else CONSENT
+        if not consent.strip():
+            raise FlowbandError(f"{arguments.consent} is empty. Write what players agree to in it.")
     if arguments.model:
         sitting = replace(sitting, model=host.load_model(arguments.model))
     rounds = arguments.rounds or len(sitting.schedule) or None

@@ -4,30 +4,21 @@ A game's whole state is one numpy record, so a copy of it is a saved game. The r
 on first use and cached on disk, because a trial replays every round thousands of times.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import register_jitable
+
+from flowband.fitting.compiled import compiled as compiled
+from flowband.fitting.compiled import inner
+
+rule = inner
+"""Marks a function that compiled code may call. Python calls it through `compiled`."""
 
 TICKS_A_SECOND = 30
 TICK = 1.0 / TICKS_A_SECOND
 
 Record = Any
 """A numpy record. Its fields are attributes, in compiled code and out of it."""
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def entry(function: _Function) -> _Function:
-    """Mark a rule that Python calls."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def rule(function: _Function) -> _Function:
-    """Mark a rule that only other rules call."""
-    return cast(_Function, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
 def layout(reals: str = "", counts: str = "", **parts: Any) -> np.dtype[np.void]:

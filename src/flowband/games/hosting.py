@@ -34,12 +34,17 @@ class Sitting:
     answers: Mapping[str, str] = field(default_factory=dict)
     """To the questions of ABOUT_THE_PLAYER."""
     schedule: Sequence[Mapping[str, Value]] = ()
-    """Outside the tuned group, what each round holds. Left empty, the game's own fixed choice."""
+    """Where play is not adaptive, what each round holds. Left empty, the game's own choice."""
     model: Any = None
     """Left out, the model that ships with the game."""
     folder: Path | None = None
     """Where the logs go. Left out, nothing is written."""
     seed: int = 0
+
+    @property
+    def adaptive(self) -> bool:
+        """Any group but these two follows the player, so a study may set models side by side."""
+        return self.group not in (FIXED, DESIGNED)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,8 @@ class Person:
         self._played = 0.0
         self._form = 0.0
         self_image = self.talent + self.rng.normal(0.0, 0.7)
-        self.traits = {"gamer_type": GAMER_TYPES[int(np.digitize(self_image, (-0.5, 0.7)))]}
+        # Not `traits`, which a trial would pass to Flowband and give it a start on its rivals.
+        self.answers = {"gamer_type": GAMER_TYPES[int(np.digitize(self_image, (-0.5, 0.7)))]}
 
     def abilities(self) -> tuple[float, float, float]:
         """Quickness, aim and attention as they are now."""

@@ -13,7 +13,7 @@ def seat_bots(name: str, sittings: Iterable[Sitting]) -> None:
     for sitting in sittings:
         bot = game.player(sitting.seed)
         # The game's luck must not be the stream that drew the bot's talent.
-        host = game.host(replace(sitting, answers=bot.traits, seed=bot.new_seed() % 2**32))
+        host = game.host(replace(sitting, answers=bot.answers, seed=bot.new_seed() % 2**32))
         host.begin(practice=True)
         bot.sit(host)
         for _ in range(len(sitting.schedule) or host.rounds):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from flowband import CausalModel
 from flowband.core.errors import FlowbandError
 from flowband.core.files import PathLike
-from flowband.games.hosting import TUNED, Gauge, Host, Insight, Rating, Sitting
+from flowband.games.hosting import Gauge, Host, Insight, Rating, Sitting
 from flowband.games.journal import add_json_lines
 from flowband.tuning.description import Game, Knob, Value
 
@@ -39,7 +39,7 @@ class TunedHost(Host):
         self._columns = [*game.knobs, *game.ambiance, *extra_columns, *measured]
         super().__init__(sitting, self._columns)
         self._tuner = None
-        if sitting.group == TUNED:
+        if sitting.adaptive:
             model = sitting.model or self.load_model()
             traits = {
                 name: sitting.answers[name] for name in model.game.traits & sitting.answers.keys()
@@ -78,12 +78,16 @@ class TunedHost(Host):
             return None
         last = self._decisions[-1]
         settings = last.settings | last.pending
+        expected = [decision.expected for decision in self._decisions]
+        usual = last.factor == self.game.target.factor
         return Insight(
-            self.measure,
-            self.span,
-            wanted=[decision.target for decision in self._decisions],
-            expected=[decision.expected for decision in self._decisions],
-            observed=self._observed,
+            self.measure if usual else last.factor,
+            self.span if usual else (0.0, 2.0 * round(max(map(abs, expected)), 1) or 1.0),
+            wanted=[
+                each.expected if each.target is None else each.target for each in self._decisions
+            ],
+            expected=expected,
+            observed=self._observed if usual else (),
             gauges=[_gauge(name, knob, settings[name]) for name, knob in self.game.knobs.items()],
             reason=str(last),
         )

@@ -6,7 +6,6 @@ from flowband.games.engine import (
     TICK,
     Record,
     blank,
-    entry,
     layout,
     rule,
     scatter,
@@ -32,7 +31,6 @@ def hands_of(person: Person) -> Record:
     return hands
 
 
-@entry
 def play_matches(match: Record, hands: Record, matches: int, patience: int) -> float:
     """Play matches of at most `patience` ticks, and give their mean margin."""
     margin = 0

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from flowband import Game
-from flowband.games.engine import TICKS_A_SECOND, luck_from
+from flowband.games.engine import TICKS_A_SECOND, compiled, luck_from
 from flowband.games.people import Person
 from flowband.games.slime.bot import hands_of, play_matches
 from flowband.games.slime.host import SlimeHost
@@ -11,6 +11,8 @@ from flowband.games.slime.match import Match
 from flowband.tuning.description import Value
 
 _LONGEST_TICKS = 1800 * TICKS_A_SECOND
+
+_play_matches = compiled(play_matches)
 
 
 class SlimeBot(Person):
@@ -30,12 +32,12 @@ class SlimeBot(Person):
         """The coming match's mean margin over fresh luck. It changes nothing."""
         match, hands = Match(settings, self.replay_seed()), hands_of(self)
         hands.luck = luck_from(self.replay_seed() + 1)
-        return {"margin": play_matches(match.state, hands, replays, _LONGEST_TICKS)}
+        return {"margin": _play_matches(match.state, hands, replays, _LONGEST_TICKS)}
 
     def _take_keys(self, match: Match) -> dict[str, float]:
         hands = hands_of(self)
         hands.luck = luck_from(self.new_seed())
-        play_matches(match.state, hands, 1, _LONGEST_TICKS)
+        _play_matches(match.state, hands, 1, _LONGEST_TICKS)
         self.practise(match.seconds)
         return self.rate(0.6 * (match.state.avatar.score - match.state.npc.score))
 

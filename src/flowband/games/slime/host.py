@@ -21,8 +21,8 @@ class SlimeHost(TunedHost):
         return self.match.seconds
 
     def _set_up(self) -> None:
-        self._settings = self._adjust()
-        self.match = Match(self._settings, self._new_seed())
+        self.settings = self._adjust()
+        self.match = Match(self.settings, self._new_seed())
 
     def _learn(self) -> None:
         measures = self.match.measures()
@@ -31,4 +31,4 @@ class SlimeHost(TunedHost):
             self._show_outcome(measures["margin"])
 
     def _rows(self) -> list[dict[str, Any]]:
-        return [{**self._settings, **self.match.measures()}]
+        return [{**self.settings, **self.match.measures()}]

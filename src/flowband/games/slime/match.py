@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
-from flowband.games.engine import TICK, Record, blank, luck_from
+from flowband.games.engine import TICK, Record, blank, compiled, luck_from
 from flowband.games.slime import rules
 from flowband.tuning.description import Value
+
+_begin, _step = compiled(rules.begin), compiled(rules.step)
 
 
 class Match:
@@ -17,10 +19,10 @@ class Match:
         state.level = rules.LEVELS.index(str(settings["npc_level"]))
         state.avatar.speed, state.avatar.jump = settings["avatar_speed"], settings["avatar_jump"]
         state.npc.speed, state.npc.jump = settings["npc_speed"], settings["npc_jump"]
-        rules.begin(state)
+        _begin(state)
 
     def step(self, move: int, jump: bool) -> None:
-        rules.step(self.state, move, jump)
+        _step(self.state, move, jump)
 
     @property
     def over(self) -> bool:
@@ -34,6 +36,8 @@ class Match:
         """The factors of game.toml. A match that was ended early has no margin."""
         avatar, npc = self.state.avatar, self.state.npc
         measures = {"round_time": self.seconds} | _volleys("avatar", avatar) | _volleys("npc", npc)
+        if reactions := self.state.stopwatch.reactions:
+            measures["reaction"] = float(TICK * self.state.stopwatch.ticks / reactions)
         if self.over:
             measures["margin"] = float(avatar.score - npc.score)
         return measures

@@ -6,7 +6,7 @@ from the air is flatter and so quicker, and the ball gains pace with every hit.
 
 import math
 
-from flowband.games.engine import TICK, Record, clamp, entry, layout, rule, towards, uniform
+from flowband.games.engine import TICK, Record, clamp, layout, rule, towards, uniform
 
 HALF_COURT = 440.0
 NET_HEIGHT = 78.0
@@ -21,22 +21,31 @@ _SLIME_GRAVITY = 2000.0
 _LOB_HEIGHT = 300.0
 _PACE_GAIN = 1.05
 _SERVE_TICKS = 30
+_SLOWEST_REACTION_TICKS = 24
 
 SLIME = layout("x y vy facing speed jump asked_distance asked_seconds", "score volleys")
 BALL = layout("x y vx vy pace lands_at")
-MATCH = layout("gravity", "luck ticks pause level flights", avatar=SLIME, npc=SLIME, ball=BALL)
+STOPWATCH = layout(counts="last_move running ticks reactions")
+MATCH = layout(
+    "gravity",
+    "luck ticks pause level flights",
+    avatar=SLIME,
+    npc=SLIME,
+    ball=BALL,
+    stopwatch=STOPWATCH,
+)
 
 
-@entry
+@rule
 def begin(match: Record) -> None:
     """Zero the score and tallies, keeping the settings."""
-    match.ticks = 0
+    match.ticks = match.stopwatch.ticks = match.stopwatch.reactions = 0
     _take_side(match.avatar, 1.0)
     _take_side(match.npc, -1.0)
     _serve(match, -1.0 if uniform(match) < 0.5 else 1.0)
 
 
-@entry
+@rule
 def step(match: Record, move: int, jump: bool) -> None:
     """One tick, with the avatar's keys: `move` is -1, 0 or 1."""
     match.ticks += 1
@@ -45,6 +54,7 @@ def step(match: Record, move: int, jump: bool) -> None:
     if match.pause > 0:
         match.pause -= 1
         return
+    _time_reaction(match.stopwatch, move)
     _fly(match)
     ball = match.ball
     if ball.x < 0:
@@ -87,6 +97,18 @@ def _launch(match: Record, lands_at: float, apex: float) -> None:
     ball.vx = (lands_at - ball.x) / seconds
     ball.lands_at = lands_at
     match.flights += 1
+    match.stopwatch.running = lands_at < 0.0
+
+
+@rule
+def _time_reaction(stopwatch: Record, move: int) -> None:
+    """Time the player from the ball's leaving for their side to their first new step."""
+    if stopwatch.running and move != 0 and move != stopwatch.last_move:
+        stopwatch.ticks += min(stopwatch.running, _SLOWEST_REACTION_TICKS)
+        stopwatch.reactions += 1
+        stopwatch.running = 0
+    stopwatch.running += stopwatch.running > 0
+    stopwatch.last_move = move
 
 
 @rule

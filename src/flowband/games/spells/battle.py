@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from flowband.games.engine import blank
+from flowband.games.engine import blank, compiled
 from flowband.games.spells import rules
+
+_begin, _cast = compiled(rules.begin), compiled(rules.cast)
 
 
 def monster_kind(monster: str) -> tuple[str, str]:
@@ -22,10 +24,10 @@ class Battle:
         for index, (guise, element) in enumerate(map(monster_kind, monsters)):
             state.monsters["guise"][index] = rules.GUISES.index(guise)
             state.monsters["element"][index] = rules.ELEMENTS.index(element)
-        rules.begin(state)
+        _begin(state)
 
     def cast(self, target: int, slot: int, seconds: float) -> int:
-        return rules.cast(self.state, target, slot, seconds)
+        return _cast(self.state, target, slot, seconds)
 
     @property
     def over(self) -> bool:

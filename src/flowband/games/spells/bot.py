@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from flowband.games.engine import Record, blank, entry, layout, rule, scatter, uniform
+from flowband.games.engine import Record, blank, layout, rule, scatter, uniform
 from flowband.games.people import Person
 from flowband.games.spells.rules import (
     BEST_EFFECT,
@@ -44,7 +44,7 @@ def refresh(mind: Record, person: Person) -> None:
     mind.learning = 0.4 / (1.0 + math.exp(-0.8 * memory))
 
 
-@entry
+@rule
 def take_turn(battle: Record, mind: Record) -> tuple[int, int, float]:
     """The target, the spell's slot and the seconds taken. The bot learns from what it will see."""
     target = 0
@@ -60,7 +60,7 @@ def take_turn(battle: Record, mind: Record) -> tuple[int, int, float]:
     return target, slot, seconds
 
 
-@entry
+@rule
 def fight(battle: Record, mind: Record) -> float:
     """Play a battle, learning from it, and give the mean over monsters of the share of the best."""
     begin(battle)
@@ -75,7 +75,6 @@ def fight(battle: Record, mind: Record) -> float:
     return total / met
 
 
-@entry
 def rehearse(battle: Record, mind: Record, spare: Record, replays: int) -> float:
     """The mean of `fight` over fresh luck. Only `spare`, a copy of the mind, learns."""
     total = 0.0

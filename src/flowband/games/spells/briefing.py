@@ -21,9 +21,10 @@ def show_briefing(window: Window) -> None:
         window.screen.blit(art.forest(), (0, 0))
         canvas.panel(window.screen, (30, 24, 900, 492))
         _draw_table(window.screen)
+        text(window.screen, "Any foe may come in one of four guises", 21, DIM, topleft=(624, 46))
         for guise, habit in enumerate(_GUISES):
-            stamp(window.screen, art.monster(guise, art.UNKNOWN), 660, 110 + 98 * guise)
-            text(window.screen, habit, 22, width=195, midleft=(714, 112 + 98 * guise))
+            stamp(window.screen, art.monster(guise, art.UNKNOWN), 660, 122 + 94 * guise)
+            text(window.screen, habit, 22, width=195, midleft=(714, 124 + 94 * guise))
         canvas.key_hints(window.screen, [("Enter", "put the table away, and set out")], 488)
         if frame.hit(*CONFIRM, pygame.K_ESCAPE):
             return

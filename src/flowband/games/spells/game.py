@@ -4,14 +4,17 @@ from statistics import fmean
 from typing import Any
 
 from flowband import SkillModel
-from flowband.games.engine import luck_from
+from flowband.games.engine import compiled, luck_from
 from flowband.games.people import Person
 from flowband.games.spells.battle import Battle, monster_kind
 from flowband.games.spells.bot import fight, first_mind, refresh, rehearse, take_turn
 from flowband.games.spells.host import Quest, SpellsHost, campaign, monsters_of
 
-_REPLAYS = 1000
 _BEST_LIKED = 0.78
+
+_fight = compiled(fight)
+_rehearse = compiled(rehearse)
+_take_turn = compiled(take_turn)
 
 
 class SpellsBot(Person):
@@ -23,14 +26,14 @@ class SpellsBot(Person):
     def play(self, challenge: str) -> list[float]:
         """Fight one battle, and give the outcome for each monster."""
         battle = Battle(monsters_of(challenge))
-        fight(battle.state, self._mind)
+        _fight(battle.state, self._mind)
         self._rest(battle.state.seconds)
         return [outcome for _, outcome in battle.outcomes()]
 
     def sit(self, host: SpellsHost) -> dict[str, float]:
         """Play the host's round, and give the ratings."""
         while not host.over:
-            host.cast(*take_turn(host.battle.state, self._mind))
+            host.cast(*_take_turn(host.battle.state, self._mind))
         self._rest(host.seconds)
         felt = fmean(outcome for _, outcome in host.battle.outcomes())
         difficulty = 3.0 - 6.0 * (felt - _BEST_LIKED) + self.rng.normal(0.0, 0.8)
@@ -38,11 +41,11 @@ class SpellsBot(Person):
         ratings = {"difficulty": difficulty, "enjoyment": enjoyment}
         return {name: min(max(round(value), 1), 5) for name, value in ratings.items()}
 
-    def expected(self, challenge: str) -> float:
+    def expected(self, challenge: str, replays: int = 1000) -> float:
         """The coming battle's mean outcome over fresh luck. It changes nothing."""
         spare = self._mind.copy()
         spare.luck = luck_from(self.replay_seed())
-        return rehearse(Battle(monsters_of(challenge)).state, self._mind, spare, _REPLAYS)
+        return _rehearse(Battle(monsters_of(challenge)).state, self._mind, spare, replays)
 
     def _rest(self, seconds: float) -> None:
         self.practise(seconds)

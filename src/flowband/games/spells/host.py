@@ -8,7 +8,7 @@ from typing import Any
 
 from flowband import SkillModel
 from flowband.core.files import PathLike
-from flowband.games.hosting import TUNED, Gauge, Host, Insight, Rating, Sitting
+from flowband.games.hosting import Gauge, Host, Insight, Rating, Sitting
 from flowband.games.spells.battle import Battle, monster_kind
 from flowband.games.spells.rules import BEST_EFFECT, ELEMENTS, MOST_MONSTERS, NO_SPELL
 from flowband.tailoring.planning import Campaign, Plan
@@ -16,6 +16,10 @@ from flowband.tailoring.planning import Campaign, Plan
 FOLDER = Path(__file__).parent
 CASTS_LOG = "casts.csv"
 PRACTICE = ("wisp-fire", "golem-ice", "shade-water", "phantom-earth")
+
+_CHANGE_COST = 0.005
+"""The player never sees the plan, so only the story gains from keeping to it."""
+_BUDGET = 20_000
 
 
 @cache
@@ -37,7 +41,7 @@ class Quest:
 
     def __init__(self, model: SkillModel, **options: Any) -> None:
         self.player = model.player()
-        self._options = options
+        self._options = {"change_cost": _CHANGE_COST, "budget": _BUDGET, **options}
         self._played: list[str] = []
         self.plan: Plan | None = None
 
@@ -66,7 +70,7 @@ class SpellsHost(Host):
             CASTS_LOG, ["player", "round", "turn", "challenge", "spell", "effect", "seconds"]
         )
         self._quest = None
-        if sitting.group == TUNED:
+        if sitting.adaptive:
             model = sitting.model or self.load_model()
             self._quest = Quest(model, seed=sitting.seed % 2**32)
         self._observed: list[float | None] = []

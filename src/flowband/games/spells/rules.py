@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flowband.games.engine import Record, entry, layout, rule
+from flowband.games.engine import Record, layout, rule
 
 ELEMENTS = ("fire", "water", "acid", "ice", "lightning", "earth", "force", "undeath")
 EFFECT = np.array(
@@ -39,7 +39,7 @@ MONSTER = layout(counts="element guise health casts effect last_spell last_effec
 BATTLE = layout("seconds", "monster_count standing turn score", monsters=(MONSTER, MOST_MONSTERS))
 
 
-@entry
+@rule
 def begin(battle: Record) -> None:
     """Raise the monsters, whose elements and guises are already set."""
     battle.standing, battle.turn, battle.score, battle.seconds = battle.monster_count, 0, 0, 0.0
@@ -49,7 +49,7 @@ def begin(battle: Record) -> None:
         monster.last_spell = NO_SPELL
 
 
-@entry
+@rule
 def cast(battle: Record, target: int, slot: int, seconds: float) -> int:
     """Take a turn that lasted `seconds`, and give its effect. A late spell does nothing.
 

@@ -6,7 +6,6 @@ from flowband.games.engine import (
     TICK,
     Record,
     blank,
-    entry,
     layout,
     rule,
     scatter,
@@ -36,7 +35,6 @@ def pilot_of(person: Person) -> Record:
     return pilot
 
 
-@entry
 def fly(world: Record, pilot: Record, ticks: int) -> None:
     ship = world.ship
     slack = 0.6 * SHIP_SPEED * TICK

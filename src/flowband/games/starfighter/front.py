@@ -16,7 +16,7 @@ from flowband.games.starfighter import art, rules
 _TOP = 30
 _SOUNDS = {
     "deaths": (220, 40, 0.8),
-    "hits": (160, 90, 0.18),
+    "damage": (160, 90, 0.18),
     "power_ups": (440, 1320, 0.35),
     "ammo": (660, 990, 0.1),
     "kills": (330, 80, 0.22),
@@ -93,7 +93,7 @@ class StarfighterStage(Stage):
             for enemy in _enemies(self._before):
                 if enemy.born not in flying:
                     self.sparks.burst(enemy.x, _TOP + enemy.y, self._look(enemy)[0])
-        if "hits" in happened:
+        if "damage" in happened:
             self.sparks.burst(ship.x, _TOP + ship.y, GOLD, 60 if "deaths" in happened else 9)
         if self._sound == "on" and happened:
             self.window.play(*_SOUNDS[happened[0]])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from flowband import Game
-from flowband.games.engine import TICKS_A_SECOND, Record, luck_from
+from flowband.games.engine import TICKS_A_SECOND, Record, compiled, luck_from
 from flowband.games.people import Person
 from flowband.games.starfighter.bot import fly, pilot_of
 from flowband.games.starfighter.host import StarfighterHost
@@ -13,8 +13,10 @@ from flowband.games.starfighter.sortie import ADJUST_SECONDS, Sortie, ask
 from flowband.tuning.description import Value
 
 _WAITING_KNOBS = ("weapon", "ship_hull")
-_FAIR_DAMAGE = 2.0
+_FAIR_DAMAGE = 0.2
 _USUAL_KILLS = 0.7
+
+_fly = compiled(fly)
 
 
 class StarfighterBot(Person):
@@ -30,7 +32,7 @@ class StarfighterBot(Person):
         pilot, seconds = self._pilot(), []
         for _ in range(ADJUST_SECONDS):
             in_force = sortie.in_force()
-            fly(sortie.world, pilot, TICKS_A_SECOND)
+            _fly(sortie.world, pilot, TICKS_A_SECOND)
             seconds.append(sortie.report()[0] | {knob: in_force[knob] for knob in _WAITING_KNOBS})
         self.practise(ADJUST_SECONDS)
         return seconds
@@ -40,7 +42,7 @@ class StarfighterBot(Person):
         while True:
             pilot = self._pilot()
             for _ in range(ADJUST_SECONDS):
-                fly(host.sortie.world, pilot, TICKS_A_SECOND)
+                _fly(host.sortie.world, pilot, TICKS_A_SECOND)
                 host.second_passed()
             self.practise(ADJUST_SECONDS)
             edge = _edge(host.sortie)
@@ -54,14 +56,16 @@ class StarfighterBot(Person):
         """The mean damage a second in the coming fifteen, over fresh luck. It changes nothing."""
         start = (self._sortie or Sortie(settings, 0)).world.copy()
         ask(start, settings)
-        pilot, damage = pilot_of(self), 0.0
+        start.tally.damage = start.tally.hull_seconds = 0
+        pilot, damage, exposure = pilot_of(self), 0, 0.0
         pilot.luck, luck = luck_from(self.replay_seed()), luck_from(self.replay_seed() + 1)
         for _ in range(replays):
             world = start.copy()
-            world.luck = luck
-            fly(world, pilot, ADJUST_SECONDS * TICKS_A_SECOND)
-            damage, luck = damage + world.tally.damage, world.luck
-        return {"damage": float(damage / replays - start.tally.damage) / ADJUST_SECONDS}
+            world["luck"] = luck
+            _fly(world, pilot, ADJUST_SECONDS * TICKS_A_SECOND)
+            tally, luck = world["tally"], world["luck"]
+            damage, exposure = damage + tally["damage"], exposure + tally["hull_seconds"]
+        return {"damage": float(damage / exposure)}
 
     def _pilot(self) -> Record:
         pilot = pilot_of(self)
@@ -72,8 +76,9 @@ class StarfighterBot(Person):
 def _edge(sortie: Sortie) -> float:
     """How far above fair a sortie has felt: damage counts against it, and kills for it."""
     measures = sortie.measures()
-    damage, kills = (measures[name] / measures["seconds"] for name in ("damage", "kills"))
-    hurt = math.log((damage + 0.3) / (_FAIR_DAMAGE + 0.3))
+    damage = measures["damage"] / measures["hull_seconds"]
+    kills = measures["kills"] / measures["seconds"]
+    hurt = math.log((damage + 0.03) / (_FAIR_DAMAGE + 0.03))
     return -2.2 * hurt + 0.7 * math.log((kills + 0.1) / (_USUAL_KILLS + 0.1))
 
 

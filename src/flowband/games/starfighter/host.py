@@ -17,11 +17,11 @@ PRACTICE_SECONDS = 60
 
 class StarfighterHost(TunedHost):
     folder = Path(__file__).parent
-    measure = "hull lost, in percent a second"
-    span = (0.0, 6.0)
+    measure = "tenths of a ship lost a second"
+    span = (0.0, 0.6)
 
     def __init__(self, sitting: Sitting) -> None:
-        super().__init__(sitting, extra_columns=["seconds"])
+        super().__init__(sitting, extra_columns=["seconds", "hull_seconds"])
         each_second = [name for name in self._columns if name != "round_time"]
         self._seconds_log = self._journal(SECONDS_LOG, ["player", "round", *each_second])
 
@@ -46,7 +46,7 @@ class StarfighterHost(TunedHost):
         if not self.practising:
             row = {**self._place(), **self._held[-1], **self.ambiance, **measures}
             self._seconds_log.add([row], durable=False)
-        self._damage.append(measures["damage"])
+        self._damage.append(measures["damage"] / measures["hull_seconds"])
         self._show_outcome(fmean(self._damage))
         if len(self._damage) == ADJUST_SECONDS and not self.over:
             self._damage.clear()

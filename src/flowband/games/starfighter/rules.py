@@ -6,7 +6,7 @@ a power-up, the ship's hull after a death, and enemies easier at once but harder
 
 import math
 
-from flowband.games.engine import TICK, TICKS_A_SECOND, Record, clamp, entry, layout, rule, uniform
+from flowband.games.engine import TICK, TICKS_A_SECOND, Record, clamp, layout, rule, uniform
 from flowband.games.starfighter.enemies import ENEMY, MOST_ENEMIES, fly_enemies, spawn_enemy
 from flowband.games.starfighter.space import BODY, HEIGHT, MOST_BODIES, WIDTH, drift, launch
 
@@ -25,14 +25,15 @@ _RELOAD_TICKS = (8, 11, 13)
 _CRATE_AMMO = 14
 _RESERVE_AMMO = 6
 _SHIELD_TICKS = TICKS_A_SECOND
+_USUAL_HULL = 10
 _KILL_SCORE = 50
 _HIT_SCORE = 5
 
 SETTINGS = layout("enemy_reload", "weapon enemy_kind ship_hull enemy_hull enemies ammo_drop")
 SHIP = layout("x y", "hull full_hull weapon ammo reload shield")
 TALLY = layout(
-    "distance damage",
-    "ticks score kills deaths hits ammo enemy_shots targets enemy_ticks spawns power_ups",
+    "distance hull_seconds",
+    "ticks score kills deaths damage ammo enemy_shots targets enemy_ticks spawns power_ups",
 )
 WORLD = layout(
     counts="luck ticks spawn_wait enemy_count bolt_count shot_count pickup_count",
@@ -46,11 +47,12 @@ WORLD = layout(
 )
 
 
-@entry
+@rule
 def step(world: Record, across: int, down: int, fire: bool) -> None:
     """One tick, with the player's keys: `across` and `down` are -1, 0 or 1."""
     world.ticks += 1
     world.tally.ticks += 1
+    world.tally.hull_seconds += TICK * world.ship.full_hull / _USUAL_HULL
     _fly_ship(world, across, down)
     if fire and world.ship.reload <= 0 and world.ship.ammo > 0:
         _fire(world)
@@ -61,7 +63,6 @@ def step(world: Record, across: int, down: int, fire: bool) -> None:
     _fly_pickups(world)
 
 
-@entry
 def ease_enemies(world: Record) -> None:
     """Bring the enemies in flight down to the wanted settings. None becomes harder."""
     wanted = world.wanted
@@ -146,8 +147,7 @@ def _fly_shots(world: Record) -> None:
         shot = world.shots[index]
         struck = (shot.x - ship.x) ** 2 + (shot.y - ship.y) ** 2 < SHIP_RADIUS**2
         if struck and ship.shield <= 0:
-            world.tally.hits += 1
-            world.tally.damage += 100.0 / ship.full_hull
+            world.tally.damage += 1
             ship.hull -= 1
             if ship.hull == 0:
                 world.tally.deaths += 1

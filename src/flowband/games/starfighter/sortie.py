@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from flowband.games.engine import TICK, Record, blank, luck_from
+from flowband.games.engine import TICK, Record, blank, compiled, luck_from
 from flowband.games.starfighter import rules
 from flowband.games.starfighter.enemies import KINDS
 from flowband.games.starfighter.space import HEIGHT
@@ -11,8 +11,10 @@ from flowband.tuning.description import Value
 ADJUST_SECONDS = 15
 
 _FIRST_AMMO = 40
-_COUNTED = ("ammo", "enemy_shots", "score", "kills", "deaths")
+_COUNTED = ("ammo", "enemy_shots", "damage", "score", "kills", "deaths")
 EVENTS = {"power_ups": "power_up", "deaths": "death", "spawns": "spawn"}
+
+_step, _ease_enemies = compiled(rules.step), compiled(rules.ease_enemies)
 
 
 class Sortie:
@@ -35,7 +37,7 @@ class Sortie:
         self._asked = dict(settings)
 
     def step(self, across: int, down: int, fire: bool) -> None:
-        rules.step(self.world, across, down, fire)
+        _step(self.world, across, down, fire)
 
     @property
     def seconds(self) -> float:
@@ -69,14 +71,14 @@ def ask(world: Record, settings: Mapping[str, Value]) -> None:
     wanted.enemy_kind = KINDS.index(str(settings["enemy_kind"]))
     for name in ("ship_hull", "enemy_hull", "enemies", "ammo_drop", "enemy_reload"):
         wanted[name] = settings[name]
-    rules.ease_enemies(world)
+    _ease_enemies(world)
 
 
 def _measures(before: Mapping[str, float], now: Mapping[str, float]) -> dict[str, float]:
     span = {name: now[name] - before[name] for name in now}
     measures = {name: float(span[name]) for name in _COUNTED}
     measures["seconds"] = round(span["ticks"] * TICK, 3)
-    measures["damage"] = float(round(now["damage"]) - round(before["damage"]))
+    measures["hull_seconds"] = round(span["hull_seconds"], 3)
     measures["kill_ratio"] = now["kills"] / (now["deaths"] + 1)
     if span["enemy_ticks"]:
         measures["distance"] = span["distance"] / span["enemy_ticks"]
