@@ -20,6 +20,7 @@ from flowband.export.tuner import calls as tuner_calls
 from flowband.export.tuner import controls as tuner_controls
 from flowband.export.tuner import machine as tuner_machine
 from flowband.export.tuner import saving as tuner_saving
+from flowband.export.tuner.steering import obey_controls
 from flowband.tailoring.model import SkillModel
 from flowband.tuning.controls import MODES
 from flowband.tuning.model import CausalModel
@@ -40,7 +41,7 @@ _TUNER: list[Kernel] = [
     *(tuner_calls.adjust, tuner_calls.predict, tuner_calls.fire),
     *(tuner_calls.setting, tuner_calls.pending, tuner_controls.knob_called),
     *(tuner_controls.set_mode, tuner_controls.set_offset),
-    *(tuner_controls.set_pin, tuner_controls.set_bounds),
+    *(tuner_controls.set_pin, tuner_controls.set_bounds, obey_controls),
 ]
 _PLAYER: list[Kernel] = [
     *(player_saving.reset, player_saving.save, player_saving.resume),
@@ -76,7 +77,7 @@ class Translation(NamedTuple):
             name=name,
             kind=self.kind,
             entries=[entry.name for entry in self.program.entries],
-            none=NONE,
+            absent=NONE,
             problems=names.PROBLEMS,
             bad_value=names.BAD_VALUE,
             unknown_name=names.UNKNOWN_NAME,
@@ -98,7 +99,12 @@ def _tuner(model: CausalModel) -> Translation:
         "choice_starts": [0, *accumulate(len(knob.choices) for knob in game.knobs.values())],
         "nodes": [*game.factors, *game.derived],
         "modes": MODES,
-        "places": {"observations": tuner_machine.OBSERVATIONS, "mode": tuner_machine.MODE},
+        "places": {
+            "observations": tuner_machine.OBSERVATIONS,
+            "mode": tuner_machine.MODE,
+            "offset": tuner_machine.OFFSET,
+            "named_offset": tuner_machine.NAMED_OFFSET,
+        },
     }
     return Translation("tuner", machine, Program(machine, [*_SHARED, *_TUNER]), facts)
 

@@ -193,8 +193,10 @@ class _Body(Scope):
         if start == stop:
             return
         name = ast.unparse(node.target)
-        counter = self._local(f"turn{node.col_offset}" if name == "_" else name, "int")
-        counter = self.names[name] = counter if name == "_" else self.names.get(name, counter)
+        if name == "_":
+            counter = self._local(f"turn{node.col_offset}", "int")
+        else:
+            counter = self.names[name] = self.names.get(name) or self._local(name, "int")
         parts = (counter, start, self._kept(stop, into), step)
         into.append(Statement("for", parts, self._block(node.body)))
 

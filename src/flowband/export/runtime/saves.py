@@ -166,7 +166,8 @@ def start_reading(text: Text, length: int) -> bool:
     text.cursor[_AT] = end + 1
     text.cursor[_END] = length
     check = take(text)
-    whole = text.cursor[_AT] == length - 2 and text.source[length - 1] == _BRACE
+    whole = text.cursor[_AT] == length - 2
+    whole = whole and text.source[length - 2] == _QUOTE and text.source[length - 1] == _BRACE
     text.cursor[_AT] = len(text.head)
     text.cursor[_END] = end
     return whole and check == key_of(text.source, 0, end)

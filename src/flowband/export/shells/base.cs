@@ -14,7 +14,7 @@ namespace Flowband.{{ name }}
     /// <summary>One player's kernels, and how the game's values are passed to them.</summary>
     internal sealed partial class Machine
     {
-        internal const double None = {{ none }};
+        internal const double None = {{ absent }};
         static readonly string[] Problems = { null, {{ problems[1:] | map("text") | join(", ") }} };
         byte[] source, sink;
 

@@ -12,7 +12,7 @@
 #include <stddef.h>
 
 /* Stands for a number that is not given. */
-#define {{ name | upper }}_NONE {{ none }}
+#define {{ name | upper }}_NONE {{ absent }}
 
 /* A number, or where `text` is not NULL a choice, under its name. */
 typedef struct {{ name }}_value {

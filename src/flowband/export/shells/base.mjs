@@ -2,7 +2,7 @@
 // It needs nothing else. No call throws: after a bad value, `problem` says what was wrong.
 {% block usage %}{% endblock %}
 
-const NONE = {{ none }};
+const NONE = {{ absent }};
 const PROBLEMS = [{{ problems | map("text") | join(", ") }}];
 {% block names %}{% endblock %}
 

@@ -68,7 +68,21 @@
         public Mode Mode
         {
             get { return (Mode)(int)machine.status({{ places.mode }}); }
-            set { machine.begin(); machine.set_mode(Word(Modes, (int)value)); }
+            set { machine.begin(); Obeyed(machine.set_mode(Word(Modes, (int)value))); }
+        }
+
+        /// <summary>Added to the target, in its own units. It replaces any <c>Difficulty</c>.</summary>
+        public double Offset
+        {
+            get { return machine.status({{ places.offset }}); }
+            set { machine.begin(); machine.set_offset(value, Machine.None); }
+        }
+
+        /// <summary>An offset by name. It replaces any <c>Offset</c>.</summary>
+        public Difficulty Difficulty
+        {
+            get { return (Difficulty)(Math.Sign(machine.status({{ places.named_offset }})) + 1); }
+            set { machine.begin(); machine.set_offset(Machine.None, Word(Difficulties, (int)value)); }
         }
 
         /// <summary>Learns from one factor. False for a repeated id, or after a problem.</summary>
@@ -110,32 +124,19 @@
             return Settings;
         }
 
-        /// <summary>Adds to the target, in its own units.</summary>
-        public bool SetOffset(double offset)
-        {
-            machine.begin();
-            return machine.set_offset(offset, Machine.None);
-        }
-
-        public bool SetOffset(Difficulty difficulty)
-        {
-            machine.begin();
-            return machine.set_offset(Machine.None, Word(Difficulties, (int)difficulty));
-        }
-
         /// <summary>Holds a knob at a value. Null lifts the pin.</summary>
         public bool Pin(string knob, object value)
         {
             machine.begin();
-            return machine.set_pin(machine.Key(knob), Machine.Number(value), machine.Key(value));
+            return Obeyed(machine.set_pin(machine.Key(knob), Machine.Number(value), machine.Key(value)));
         }
 
         /// <summary>Narrows a knob for this player. Two nulls lift the bounds.</summary>
         public bool Bound(string knob, object low, object high)
         {
             machine.begin();
-            return machine.set_bounds(
-                machine.Key(knob), Machine.Number(low), machine.Key(low), Machine.Number(high), machine.Key(high));
+            return Obeyed(machine.set_bounds(
+                machine.Key(knob), Machine.Number(low), machine.Key(low), Machine.Number(high), machine.Key(high)));
         }
 
         public bool SetTraits(IDictionary<string, object> traits)
@@ -146,6 +147,12 @@
 
         /// <summary>Text for the game's own save file.</summary>
         public string Save() { return machine.Save(); }
+
+        bool Obeyed(bool changed)
+        {
+            machine.obey_controls();
+            return changed;
+        }
 
         double Word(string[] words, int place)
         {

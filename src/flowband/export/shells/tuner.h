@@ -22,6 +22,11 @@ static inline void {{ name }}_k_stage_all({{ name }}_tuner *m, const {{ name }}_
   }
 }
 
+static inline bool {{ name }}_k_obeyed({{ name }}_tuner *m, bool changed) {
+  {{ name }}_k_obey_controls(m);
+  return changed;
+}
+
 static inline {{ name }}_value {{ name }}_k_named(int knob, double number) {
   static const char *const names[] = { {{ knobs | map("text") | join(", ") }} };
   static const char *const choices[] = { {% for knob in knobs.values() %}{% for choice in knob.choices %}{{ choice | text }}, {% endfor %}{% endfor %}NULL };
@@ -102,7 +107,7 @@ static inline bool {{ name }}_event({{ name }}_tuner *m, const char *event) {
 /* "on", "frozen" or "off". */
 static inline bool {{ name }}_set_mode({{ name }}_tuner *m, const char *mode) {
   {{ name }}_k_begin(m);
-  return {{ name }}_k_set_mode(m, {{ name }}_k_key_for(m, mode));
+  return {{ name }}_k_obeyed(m, {{ name }}_k_set_mode(m, {{ name }}_k_key_for(m, mode)));
 }
 
 static inline const char *{{ name }}_mode({{ name }}_tuner *m) {
@@ -116,6 +121,15 @@ static inline bool {{ name }}_set_offset({{ name }}_tuner *m, double offset) {
   return {{ name }}_k_set_offset(m, offset, {{ name | upper }}_NONE);
 }
 
+static inline double {{ name }}_offset({{ name }}_tuner *m) {
+  return {{ name }}_k_status(m, {{ places.offset }});
+}
+
+static inline const char *{{ name }}_difficulty({{ name }}_tuner *m) {
+  double named = {{ name }}_k_status(m, {{ places.named_offset }});
+  return named < 0 ? "easy" : named > 0 ? "hard" : "normal";
+}
+
 /* An offset by name: "easy", "normal" or "hard". */
 static inline bool {{ name }}_set_difficulty({{ name }}_tuner *m, const char *difficulty) {
   {{ name }}_k_begin(m);
@@ -126,15 +140,15 @@ static inline bool {{ name }}_set_difficulty({{ name }}_tuner *m, const char *di
 static inline bool {{ name }}_pin({{ name }}_tuner *m, {{ name }}_value value) {
   double knob = {{ name }}_k_key_for(m, value.name);
   {{ name }}_k_begin(m);
-  return {{ name }}_k_set_pin(m, knob, {{ name }}_k_number_of(value), {{ name }}_k_key_for(m, value.text));
+  return {{ name }}_k_obeyed(m, {{ name }}_k_set_pin(m, knob, {{ name }}_k_number_of(value), {{ name }}_k_key_for(m, value.text)));
 }
 
 /* Narrows the knob that `low` names. Two values that are not given lift the bounds. */
 static inline bool {{ name }}_bound({{ name }}_tuner *m, {{ name }}_value low, {{ name }}_value high) {
   double knob = {{ name }}_k_key_for(m, low.name), from = {{ name }}_k_key_for(m, low.text);
   {{ name }}_k_begin(m);
-  return {{ name }}_k_set_bounds(
-      m, knob, {{ name }}_k_number_of(low), from, {{ name }}_k_number_of(high), {{ name }}_k_key_for(m, high.text));
+  return {{ name }}_k_obeyed(m, {{ name }}_k_set_bounds(
+      m, knob, {{ name }}_k_number_of(low), from, {{ name }}_k_number_of(high), {{ name }}_k_key_for(m, high.text)));
 }
 
 static inline bool {{ name }}_set_traits({{ name }}_tuner *m, const {{ name }}_value *traits, size_t count) {

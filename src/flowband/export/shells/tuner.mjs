@@ -53,6 +53,12 @@ export class Tuner {
     return MODES[this.#link.kernels.status({{ places.mode }})];
   }
 
+  /** "easy", "normal", "hard", or a number other than 0. */
+  get offset() {
+    const { status } = this.#link.kernels;
+    return status({{ places.offset }}) || ["easy", "normal", "hard"][Math.sign(status({{ places.named_offset }})) + 1];
+  }
+
   /**
    * Learns from any subset of the factors. Options: `settings` and `context`, where they differed
    * from those in force; `at`, `duration` and `id`. False for a repeated id, or after a problem.
@@ -111,6 +117,7 @@ export class Tuner {
       });
       link.each(pins, (knob, value) => kernels.set_pin(knob, ...this.#value(value)));
       link.refuseAny(rest);
+      kernels.obey_controls();
     });
     return this.settings;
   }

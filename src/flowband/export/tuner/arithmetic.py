@@ -180,7 +180,9 @@ class Tracer:
             if bend := equation.bend:
                 wanted[index] = np.interp(wanted[index], bend.points() + bend.values, bend.points())
         trace.write("lines", self._live(features))
-        trace.write("misses", wanted - np.vecdot(estimate.beliefs.mean, features))
+        trace.write(
+            "misses", wanted - estimate.borrowed() - np.vecdot(estimate.beliefs.mean, features)
+        )
 
     def set_goal(self, trace: Trace) -> None:
         aim, unsure = trace.parameter("aim"), trace.parameter("unsure")

@@ -1,4 +1,7 @@
-"""The designer's and the player's say over an exported tuner. Follows `tuning.controls`."""
+"""The designer's and the player's say over an exported tuner. Follows `tuning.controls`.
+
+These only note a change. `obey_controls` then puts all that were made together in force.
+"""
 
 from flowband.core.kernels import Floats, kernel
 from flowband.export.runtime.maths import NONE
@@ -14,7 +17,6 @@ from flowband.export.tuner.machine import (
     OFFSET_WORDS,
     Machine,
 )
-from flowband.export.tuner.steering import obey_controls
 
 
 @kernel
@@ -40,7 +42,6 @@ def set_mode(machine: Machine, word: float) -> bool:
     if mode < 0:
         return refuse(machine.problem, BAD_VALUE)
     _change(machine, machine.status, MODE, mode)
-    obey_controls(machine)
     return True
 
 
@@ -70,7 +71,6 @@ def set_pin(machine: Machine, name: float, number: float, label: float) -> bool:
     if value == NONE and (number != NONE or label != NONE):
         return refuse(machine.problem, BAD_VALUE)
     _change(machine, machine.knobs.pins, knob, value)
-    obey_controls(machine)
     return True
 
 
@@ -89,5 +89,4 @@ def set_bounds(
         return refuse(machine.problem, BAD_VALUE)
     _change(machine, machine.knobs.lows, knob, low)
     _change(machine, machine.knobs.highs, knob, high)
-    obey_controls(machine)
     return True

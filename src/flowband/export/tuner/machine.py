@@ -17,6 +17,7 @@ from flowband.tuning.controls import MODES, NAMED_OFFSETS
 from flowband.tuning.description import Game
 from flowband.tuning.inputs import possible_range
 from flowband.tuning.model import CausalModel
+from flowband.tuning.priors import learning_order
 from flowband.tuning.steering import MOST_WHOLE_OPTIONS, SHARES
 from flowband.tuning.tuner import IDS_KEPT
 
@@ -231,7 +232,7 @@ def _factors(model: CausalModel, names: list[str]) -> Factors:
         [float(code) for factor in factors for code in factor.missing],
         [0, *accumulate(len(factor.missing) for factor in factors)],
         [names.index(factor.exposure) if factor.exposure else -1 for factor in factors],
-        [model.network.factors.index(name) for name in game.order() if name in game.factors],
+        [model.network.factors.index(name) for name in learning_order(game)],
         [int(equation.settling) for equation in equations],
         [int(equation.source == "fitted") for equation in equations],
     )

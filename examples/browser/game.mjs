@@ -1,0 +1,54 @@
+// To play: in this folder, run these two commands and open http://localhost:8000.
+//   flowband export game.toml --to js -o fireflies.mjs
+//   python -m http.server --bind 127.0.0.1
+import { Tuner } from "./fireflies.mjs";
+
+const WAVE = 8;
+const find = (id) => document.getElementById(id);
+const wait = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+
+const tuner = new Tuner(localStorage.getItem("tuner"));
+
+function showAndSave() {
+  const { glow, size } = tuner.settings;
+  find("glow").textContent = `${glow.toFixed(2)} s`;
+  find("size").textContent = `${size} px`;
+  find("chance").textContent = `${Math.round(100 * tuner.predict().caught)}%`;
+  localStorage.setItem("tuner", tuner.save());
+}
+
+/** Lights one firefly, and says whether it was caught. */
+async function firefly({ glow, size }) {
+  const light = find("firefly");
+  const place = () => `${12 + 76 * Math.random()}%`;
+  Object.assign(light.style, { left: place(), top: place(), width: `${2 * size}px`, height: `${2 * size}px` });
+  light.hidden = false;
+  const tapped = new Promise((resolve) => (light.onpointerdown = () => resolve(true)));
+  const caught = await Promise.race([tapped, wait(glow).then(() => false)]);
+  light.hidden = true;
+  return caught;
+}
+
+find("start").onclick = async () => {
+  find("start").hidden = true;
+  find("jar").replaceChildren();
+  for (let count = 0; count < WAVE; count++) {
+    await wait(0.4);
+    const caught = await firefly(tuner.settings);
+    tuner.observe({ caught });
+    find("jar").append(Object.assign(document.createElement("span"), { className: caught ? "caught" : "" }));
+  }
+  tuner.adjust();
+  showAndSave();
+  find("start").hidden = false;
+};
+
+find("mode").value = tuner.mode;
+find("offset").value = tuner.offset;
+for (const control of ["mode", "offset"]) {
+  find(control).onchange = (event) => {
+    tuner.control({ [control]: event.target.value });
+    showAndSave();
+  };
+}
+showAndSave();

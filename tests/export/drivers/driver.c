@@ -1,0 +1,132 @@
+/* Plays the line protocol of tests/export/running.py on an exported file, as C or as C++. */
+#include "game.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST 4096
+static char line[1 << 22], reply[1 << 22];
+static game_value a[MOST], named[MOST];
+static size_t count, replied;
+static game_machine it;
+
+static int digit(char c) { return c <= '9' ? c - '0' : c - 'a' + 10; }
+
+/* Text gets a block of its exact length, so that the sanitizer sees any read past its end. */
+static game_value read_token(const char *token) {
+  game_value value = {NULL, GAME_NONE, NULL};
+  if (token[0] == 'n') {
+    unsigned long long bits = strtoull(token + 1, NULL, 16);
+    memcpy(&value.number, &bits, sizeof bits);
+  } else if (token[0] == 's') {
+    size_t i, length = strlen(token + 1) / 2;
+    char *text = (char *)calloc(length + 1, 1);
+    for (i = 0; i < length; i++) text[i] = (char)(16 * digit(token[1 + 2 * i]) + digit(token[2 + 2 * i]));
+    value.text = text;
+  }
+  return value;
+}
+
+static void put_number(double number) {
+  unsigned long long bits;
+  memcpy(&bits, &number, sizeof bits);
+  replied += (size_t)sprintf(reply + replied, " n%016llx", bits);
+}
+
+static void put_text(const char *text) {
+  replied += (size_t)sprintf(reply + replied, " s");
+  for (; *text; text++) replied += (size_t)sprintf(reply + replied, "%02x", (unsigned)(unsigned char)*text);
+}
+
+static game_value called(const char *name, game_value value) {
+  value.name = name;
+  return value;
+}
+
+static size_t table(size_t from) {
+  size_t i, n = 0;
+  for (i = from; i < count; i += 2) named[n++] = called(a[i].text, a[i + 1]);
+  return n;
+}
+
+#define IS(word) (!strcmp(command, word))
+
+#ifdef TUNER
+static void put_named(size_t n) {
+  size_t i;
+  for (i = 0; i < n; i++) {
+    put_text(named[i].name);
+    if (named[i].text) put_text(named[i].text);
+    else put_number(named[i].number);
+  }
+}
+
+static void run(const char *command) {
+  if (IS("observe")) put_number(game_observe_at(&it, named, table(3), a[0].number, a[1].number, a[2].text));
+  if (IS("adjust")) game_adjust_in(&it, named, table(2), a[0].number, a[1].number);
+  if (IS("predict")) put_number(game_predict(&it, a[0].text, named, table(1)));
+  if (IS("settings")) game_settings(&it, named), put_named(GAME_KNOBS);
+  if (IS("pending")) put_named(game_pending(&it, named));
+  if (IS("event")) game_event(&it, a[0].text);
+  if (IS("mode")) game_set_mode(&it, a[0].text);
+  if (IS("offset")) a[0].text ? game_set_difficulty(&it, a[0].text) : game_set_offset(&it, a[0].number);
+  if (IS("pin")) game_pin(&it, called(a[0].text, a[1]));
+  if (IS("bound")) game_bound(&it, called(a[0].text, a[1]), a[2]);
+  if (IS("traits")) game_set_traits(&it, named, table(0));
+}
+#else
+static game_play play_from(size_t features) {
+  game_play play = game_play_of(a[0].text);
+  play.skill = a[1].text;
+  play.at = a[2].number;
+  play.features = named;
+  play.feature_count = table(features);
+  return play;
+}
+
+static void run(const char *command) {
+  if (IS("forecast")) {
+    game_outlook seen = game_forecast_play(&it, play_from(3));
+    put_number(seen.mean), put_number(seen.low), put_number(seen.high), put_number(seen.spread);
+  }
+  if (IS("observe")) {
+    game_play play = play_from(7);
+    play.attempts = a[4].number, play.duration = a[5].number, play.id = a[6].text;
+    put_number(game_observe_play(&it, play, a[3].number));
+  }
+  if (IS("next")) {
+    static const char *among[MOST];
+    size_t i;
+    for (i = 4; i < count; i++) among[i - 4] = a[i].text;
+    put_text(game_next_among(&it, a[0].number, count > 4 ? among : NULL, count - 4, a[1].number, a[2].number, a[3].number));
+  }
+}
+#endif
+
+static void save(void) {
+  size_t size = game_save(&it, NULL, 0) + 1;
+  char *text = (char *)calloc(size, 1);
+  if (game_save(&it, text, size - 1) != size - 1 || text[0]) abort();
+  game_save(&it, text, size);
+  put_text(text);
+  free(text);
+}
+
+int main(void) {
+  while (fgets(line, sizeof line, stdin)) {
+    const char *command = strtok(line, " \n"), *token;
+    size_t results;
+    for (count = replied = 0; (token = strtok(NULL, " \n")) != NULL;) a[count++] = read_token(token);
+    if (IS("start")) game_start(&it, a[0].text);
+    else if (IS("save")) save();
+    else if (IS("observations")) put_number(game_observations(&it));
+    else run(command);
+    results = replied;
+    put_text(game_problem(&it) ? game_problem(&it) : "");
+    printf("%s%.*s\n", reply + results + 1, (int)results, reply);
+    fflush(stdout);
+    while (count) free((void *)a[--count].text);
+  }
+  return 0;
+}

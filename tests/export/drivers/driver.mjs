@@ -1,0 +1,56 @@
+// Plays the line protocol of tests/export/running.py on an exported file.
+import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
+
+const { Tuner, Player } = await import(pathToFileURL(process.argv[2]));
+console.warn = () => {};
+let it;
+
+function read(token) {
+  const bytes = Buffer.from(token.slice(1), "hex");
+  return { n: () => bytes.readDoubleBE(), s: () => bytes.toString() }[token[0]]?.();
+}
+
+function write(value) {
+  if (typeof value === "string") return "s" + Buffer.from(value).toString("hex");
+  const bytes = Buffer.alloc(8);
+  bytes.writeDoubleBE(Number(value));
+  return "n" + bytes.toString("hex");
+}
+
+const table = (flat) => Object.fromEntries(flat.flatMap((x, i) => (i % 2 ? [] : [[x, flat[i + 1]]])));
+const flat = (named) => Object.entries(named).flat();
+const quietly = (act) => (...given) => (act(...given), []);
+const commands = Tuner
+  ? {
+      observe: (at, duration, id, ...named) => [it.observe(table(named), { at, duration, id })],
+      adjust: quietly((progress, at, ...named) => it.adjust({ context: table(named), progress, at })),
+      predict: (name, ...named) => [it.predict(table(named))[name]],
+      settings: () => flat(it.settings),
+      pending: () => flat(it.pending),
+      event: quietly((name) => it.event(name)),
+      mode: quietly((mode) => it.control({ mode })),
+      offset: quietly((offset) => it.control({ offset })),
+      pin: quietly((knob, value) => it.control({ pins: { [knob]: value ?? null } })),
+      bound: quietly((knob, low, high) => it.control({ bounds: { [knob]: [low, high] } })),
+      traits: quietly((...named) => it.control({ traits: table(named) })),
+    }
+  : {
+      forecast: (challenge, skill, at, ...named) =>
+        Object.values(it.forecast(challenge, { skill, at, features: table(named) })),
+      observe: (challenge, skill, at, outcome, attempts, duration, id, ...named) => [
+        it.observe(challenge, outcome, { skill, at, attempts, duration, id, features: table(named) }),
+      ],
+      next: (target, variety, seed, at, ...among) => [
+        it.next(target, { variety, seed, at, among: among.length ? among : undefined }),
+      ],
+    };
+commands.start = quietly((saved) => (it = new (Tuner ?? Player)(saved)));
+commands.save = () => [it.save()];
+commands.observations = () => [it.observations];
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [command, ...tokens] = line.split(" ");
+  const results = commands[command](...tokens.map(read));
+  console.log([it.problem ?? "", ...results].map(write).join(" "));
+}

@@ -1,0 +1,138 @@
+"""Small models that between them use everything that an export carries."""
+
+from functools import cache
+
+import numpy as np
+
+from flowband import CausalModel, Game
+from flowband.fitting import fit_causal
+from flowband.tailoring.catalogue import Catalogue, Entry
+from flowband.tailoring.cp import CpEngine, CpFactors
+from flowband.tailoring.elo import EloEngine, EloRates
+from flowband.tailoring.filter import layout
+from flowband.tailoring.filter.correction import Network
+from flowband.tailoring.filter.engine import FilterEngine
+from flowband.tailoring.filter.parameters import Parameters
+from flowband.tailoring.model import SkillModel
+from flowband.tailoring.scale import Scale
+
+HOSTILE = ['"); exit(3); //', "*/ #error `${x}` </script>", "??/\n\\", "__proto__", "火🔥\u2028é"]
+
+ARENA = {
+    "knobs": {
+        "enemies": {"type": "int", "min": 1, "max": 12, "initial": 4, "max_change": 2},
+        "weapon": {"choices": ["single", "triple", "homing"]},
+    },
+    "context": {"level": {}},
+    "factors": {
+        "deaths": {"kind": "count", "caused_by": {"enemies": "+", "weapon": "?", "level": "?"}}
+    },
+    "target": {"factor": "deaths", "value": 2, "harder": "higher"},
+}
+SIEGE = {
+    "knobs": {
+        "waves": {"type": "int", "min": 1, "max": 90, "initial": 20, "max_harder": 15},
+        "speed": {"type": "float", "min": 0.5, "max": 3, "max_sitting_change": 0.9},
+        "boss": {"choices": HOSTILE, "max_harder": 1, "applies": "easier", "event": HOSTILE[0]},
+        HOSTILE[1]: {"type": "int", "min": -3, "max": 3, "event": "respawn"},
+    },
+    "context": {"map": {"choices": ["keep", "moat", "7"]}, "lag": {"min": 0, "max": 300}},
+    "traits": {"hands": {"choices": ["pad", "mouse"]}},
+    "factors": {
+        "hits": {
+            "exposure": "seconds",
+            "caused_by": {"waves": "+", "speed": "+", "boss": "+", "map": "?", "lag": "+"},
+        },
+        "time": {"kind": "positive", "cutoff": 90, "typical": 60, "caused_by": {"waves": "+"}},
+        "won": {"kind": "binary", "caused_by": {"hits": "-", HOSTILE[1]: "+", "hands": "?"}},
+        "fair": {"scale": [0, 9], "missing": [-1], "caused_by": {"won": "+"}},
+    },
+    "derived": {"unfair": {"type": "distance", "of": ["fair"], "centre": 5}},
+    "target": {
+        "factor": "won",
+        "value": [0.8, 0.5, 0.7],
+        "by": "map",
+        "table": {"moat": 0.4},
+        "harder": "lower",
+        "too_hard_cost": 2,
+    },
+    "limits": {"time": {"max": 80}},
+    "max_easing": 0.5,
+}
+RACE = {
+    "knobs": {
+        "pace": {"type": "float", "min": 0, "max": 10},
+        "grip": {"type": "float", "min": 1, "max": 2, "max_change": 0.2},
+        "laps": {"type": "int", "min": 1, "max": 30},
+    },
+    "factors": {"gap": {"intercept": 1, "coefficients": {"pace": -2.3, "grip": 4.1, "laps": 0.37}}},
+    "target": {"factor": "gap", "value": 0, "tolerance": 0.05},
+}
+FUN = {
+    "knobs": {"loot": {"type": "int", "min": 0, "max": 9, "max_change": 1}},
+    "factors": {"gold": {"caused_by": {"loot": "+"}}, "fun": {"caused_by": {"loot": "?"}}},
+    "target": {"factor": "fun", "maximize": True},
+}
+
+
+def described(game, **changes):
+    return CausalModel(Game.from_dict(game | changes))
+
+
+@cache
+def fitted_levels(levels=300, shift=0.0):
+    """A fit with a table of levels, whose outcome flattens at the ends of the knob."""
+    rng = np.random.default_rng(0)
+    rows, hard = 6000, rng.normal(shift, 0.7, levels)
+    player, level = np.arange(rows) // 100, rng.integers(levels, size=rows)
+    moves = rng.integers(-12, 13, rows)
+    ease = rng.normal(0.8, 0.5, 60)[player] - hard[level] + 2.5 * np.tanh(moves / 8)
+    won = (rng.random(rows) < 1 / (1 + np.exp(-ease))).astype(int)
+    game = Game(
+        knobs={"moves": {"type": "int", "min": -12, "max": 12}},
+        context={"level": {}},
+        factors={"won": {"kind": "binary", "caused_by": {"moves": "+", "level": "?"}}},
+        target={"factor": "won", "value": 0.7, "harder": "lower"},
+    )
+    return fit_causal({"player": player, "level": level, "moves": moves, "won": won}, game).model
+
+
+def catalogue(count=14):
+    ids = [*HOSTILE, *(f"level-{i}" for i in range(count - len(HOSTILE)))]
+    skills = [(), ("jumps",), ("keys",), ("jumps", "keys")]
+    entries = [Entry(name, i, skills[i % 4], (float(i),)) for i, name in enumerate(ids)]
+    return Catalogue(entries, ["jumps", "keys"], {"size": 6.0})
+
+
+def skill_model(method, count=14, scale=Scale()):  # noqa: B008
+    """Random parameters, so that every one of them shows in a forecast."""
+    rng, known, rank = np.random.default_rng(1), catalogue(count), 3
+
+    def numbers(length, low=-0.4, high=0.4):
+        return rng.uniform(low, high, length).tolist()
+
+    if method == "elo":
+        return SkillModel(
+            EloEngine(known, scale, EloRates(0.6, 0.4, 0.05), numbers(count + 1, -2, 2))
+        )
+    if method == "cp":
+        prior = [0.3, 0.2, 0.1, 0.0, 0.1]
+        tables = numbers(6, 0.2, 1), numbers(8, 0.5, 1), numbers(count + 1), prior, [0.1, 0.1]
+        return SkillModel(CpEngine(known, scale, CpFactors(5, 4, 0.2, 0.9, *tables)))
+    inputs = layout.INPUTS
+    network = Network(
+        [-2.0] * inputs, [2.0] * inputs, numbers(4 * inputs), numbers(4), numbers(4), 0.1
+    )
+    rates = numbers((2 * layout.LOCAL_AXES + rank) * layout.DYNAMICS, 0.0, 0.1)
+    table = np.reshape(numbers((count + 4) * layout.profile_length(rank)), (count + 4, -1))
+    table[0, layout.GUESS : layout.SLIP + 1] = -3.0
+    parameters = Parameters(
+        table.ravel().tolist(),
+        layout.Dynamics(rank, rates, [2.0, 9.0, 30.0]),
+        network,
+        numbers(count + 1, 0.1, 0.5),
+        [0.25],
+        [1.0, 0.0, 0.0],
+        1.0,
+    )
+    return SkillModel(FilterEngine(known, scale, parameters))

@@ -1,0 +1,149 @@
+"""`flowband export`, and the files as a game's own code calls them."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from flowband import FlowbandError
+from flowband.export import export_model
+from flowband.export.source import translate
+from flowband.export.tuner import calls
+from flowband.games.starfighter.host import StarfighterHost
+from tests.export.models import ARENA, SIEGE, described, skill_model
+from tests.export.running import STRICT, lacking
+
+ROOT = Path(__file__).parents[2]
+GAME = ROOT / "examples" / "arena" / "game.toml"
+needs_node = pytest.mark.skipif(lacking("js"), reason="node must be on PATH")
+
+
+def test_it_writes_the_file_and_says_how_closely_it_follows(flowband, tmp_path):
+    status, printed, _ = flowband("export", GAME, "--to", "csharp", "-o", tmp_path / "my arena.cs")
+    assert status == 0 and "same decision as Python in 100.0%" in printed
+    assert "namespace Flowband.MyArena" in (tmp_path / "my arena.cs").read_text()
+
+
+def test_a_skill_model_is_measured_too(flowband, tmp_path):
+    skill_model("filter", count=40).save(model := tmp_path / "model.json")
+    status, printed, _ = flowband("export", model, "--to", "c", "-o", tmp_path / "2.h", "--json")
+    result = json.loads(printed)
+    assert (status, result["offers"], result["fidelity"]["same_decisions"]) == (0, "player", 1)
+    assert result["size"] == (tmp_path / "2.h").stat().st_size
+    assert "game_2_next(" in (tmp_path / "2.h").read_text()
+
+
+def test_an_export_that_strays_is_refused_and_the_old_file_kept(monkeypatch, tmp_path):
+    (file := tmp_path / "arena.mjs").write_text("earlier")
+    monkeypatch.setattr(calls, "adjust", lambda *_: None)
+    with pytest.raises(FlowbandError, match=r"faithfully.*'deaths'"):
+        export_model(GAME, "js", file)
+    assert file.read_text() == "earlier"
+
+
+def test_what_cannot_be_carried_is_refused_by_name():
+    def with_weapons(choices):
+        return described(ARENA, knobs=ARENA["knobs"] | {"weapon": {"choices": choices}})
+
+    with pytest.raises(FlowbandError, match=r"too large.*'deaths'"):
+        export_model(with_weapons([f"gun {number}" for number in range(200)]), "c")
+    with pytest.raises(FlowbandError, match=r"'a\\x00b' holds a NUL"):
+        export_model(with_weapons(["a", "a\0b"]), "c")
+    with pytest.raises(FlowbandError, match="unknown language 'java'"):
+        export_model(GAME, "java")
+
+
+def test_the_model_is_never_written_over(flowband, tmp_path):
+    (game := tmp_path / "game.toml").write_text(GAME.read_text())
+    assert flowband("export", game, "--to", "js", "-o", game)[0] == 2
+    assert game.read_text() == GAME.read_text()
+
+
+def test_the_same_model_gives_the_same_plain_ascii():
+    first, second = (translate(described(SIEGE)).source("js", "siege") for _ in range(2))
+    assert first == second and first.isascii() and "</script" not in first
+
+
+@pytest.mark.parametrize("language", ["js", "csharp", "c"])
+def test_starfighter_is_under_200_kb(language):
+    assert len(translate(StarfighterHost.load_model()).source(language, "starfighter")) < 200_000
+
+
+@pytest.mark.skipif(lacking("c"), reason="gcc must be on PATH")
+def test_two_headers_share_a_program_that_calls_no_allocator(tmp_path):
+    (tmp_path / "a.h").write_text(translate(described(ARENA)).source("c", "a"))
+    (tmp_path / "b.h").write_text(translate(skill_model("elo")).source("c", "b"))
+    (tmp_path / "both.c").write_text(
+        '#include "a.h"\n#include "b.h"\n#include "a.h"\n'
+        "double play(a_tuner *tuner, b_player *player, char *text) {\n"
+        '  a_start(tuner, text), a_observe(tuner, (const a_value[]){{"deaths", 3, NULL}}, 1);\n'
+        "  a_adjust(tuner), a_save(tuner, text, 99), b_start(player, text);\n"
+        "  b_observe(player, b_next(player, 0.7), 1), b_save(player, text, 99);\n"
+        '  return a_number(tuner, "enemies") + *a_choice(tuner, "weapon");\n}\n'
+    )
+    compiling = ["gcc", "-std=c99", "-O2", "-fno-stack-protector", *STRICT, "-c", "both.c"]
+    subprocess.run(compiling, cwd=tmp_path, check=True)
+    needed = subprocess.check_output(["nm", "-u", "both.o"], cwd=tmp_path, text=True)
+    assert set(re.findall(r"U (\w+)", needed)) <= {"sqrt", "floor", "memset", "memcpy", "memmove"}
+
+
+def run_module(folder, model, script):
+    (folder / "game.mjs").write_text(translate(model).source("js", "game"))
+    opening = 'import * as game from "./game.mjs"; import assert from "node:assert/strict";'
+    (folder / "main.mjs").write_text(opening + script)
+    done = subprocess.run(["node", folder / "main.mjs"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+JUNK = """
+const junk = [undefined, null, NaN, -Infinity, 1e300, -1, "", "x", true, 7n, Symbol(), [], [[]], {},
+  () => {}, new Date(NaN), new Map([[Symbol(), 1]]), Object.create(null), "\\ud800"];
+const within = (keys) => junk.flatMap((x) => [x, ...keys.map((key) => ({ [key]: x }))]);
+"""
+
+
+@needs_node
+def test_a_javascript_tuner_takes_python_s_names_and_any_junk(tmp_path):
+    script = """
+    const tuner = new game.Tuner(), twin = new game.Tuner(null);
+    assert.ok(tuner.observe({ deaths: 3 }, { context: { level: 12 }, settings: { enemies: 5 }, id: 7 }));
+    twin.observe({ deaths: 3 }, { enemies: 5 }, { level: "12" });
+    assert.ok(!tuner.observe({ deaths: 3 }, { id: "7" }));
+    assert.deepEqual(tuner.adjust({ context: { level: 12 } }), twin.adjust({ level: "12" }));
+    assert.deepEqual(tuner.predict(), twin.predict());
+    console.log(JSON.stringify(tuner.settings));
+    tuner.observe({ deahts: 1 });
+    assert.match(tuner.problem, /deahts/);
+    const keys = ["deaths", "level", "enemies", "context", "at", "id", "progress", "duration",
+      "settings", "mode", "offset", "pins", "bounds", "traits"];
+    for (const x of within(keys)) {
+      new game.Tuner(x, x), tuner.observe(x), tuner.observe({ deaths: 1 }, x, x), tuner.event(x);
+      tuner.control(x), tuner.control({ pins: x, bounds: x }), tuner.predict(x, x);
+      const { enemies, weapon } = tuner.adjust(x, x);
+      assert.ok(Number.isInteger(enemies) && enemies >= 1 && enemies <= 12 && weapon.length > 5);
+    }
+    """
+    done = run_module(tmp_path, described(ARENA), JUNK + script)
+    original = described(ARENA).tuner()
+    original.observe({"deaths": 3}, {"enemies": 5}, {"level": 12})
+    assert json.loads(done.stdout) == original.adjust({"level": 12})
+    assert done.stderr.count("deahts") == 1
+
+
+@needs_node
+def test_a_javascript_player_takes_any_junk(tmp_path):
+    script = """
+    const player = new game.Player();
+    assert.deepEqual(player.forecast("new", ["keys", "jumps"]), player.forecast("new", { skill: "keys|jumps" }));
+    assert.equal(player.next(0.7, ["level-2"]), "level-2");
+    player.forecast("level-2", { ahead: 3 });
+    assert.match(player.problem, /ahead/);
+    for (const x of within(["skill", "features", "attempts", "at", "id", "among", "variety", "seed"])) {
+      new game.Player(x), player.observe(x, x), player.observe("level-1", 1, x);
+      assert.ok(player.forecast(x, x).mean > 0 && game.challenges.includes(player.next(x, x, x)));
+    }
+    """
+    run_module(tmp_path, skill_model("filter"), JUNK + script)
