@@ -59,5 +59,9 @@ def _draw(score: "FactorScore", figure: "Figure") -> None:
     right.plot(stages, personal, "o-", label="this player's belief")
     right.plot(stages, typical, "o-", label="as a typical player")
     right.set_xticks(stages, [f"{count}+" for count in earlier])
-    right.set(xlabel="the player's earlier rows", ylabel="error", ylim=(0, None))
+    right.set(
+        xlabel="the player's earlier rows",
+        ylabel="error",
+        ylim=(0, 1.1 * max(*personal, *typical) or 1),
+    )
     right.legend()

@@ -61,7 +61,7 @@ def fitted_graph(fit: "CausalFit") -> Chart:
             links.append(Link(each.cause, each.factor, f"{each.effect:.2f}", style="unsupported"))
         else:
             label = f"{each.effect:.2f}" if signless else f"{each.effect:+.2f}"
-            links.append(Link(each.cause, each.factor, label, each.effect))
+            links.append(Link(each.cause, each.factor, label, each.effect, signed=not signless))
     return causal_graph(game, links, "Each link's standardized effect.")
 
 

@@ -53,6 +53,8 @@ def take_up(estimate: Estimate, column: Array, summary: Mapping[str, Any]) -> No
         # The summary already holds a prior, so it replaces this one along the line, a little
         # loosened because the two fits differ.
         kept = min(1.5 * (known["spread"] / unit) ** 2 / variance, 1.0)
+        if network.straight_logs is not None:
+            miss -= 0.5 * kept * variance * network.straight_logs[index]
         beliefs.mean[index] += gain * miss / variance
         beliefs.covariance[index] -= np.outer(gain, gain) * (1.0 - kept) / variance
         beliefs.seen[index] = known["seen"]

@@ -18,8 +18,6 @@ OUTLIER = np.array(3.0)
 """No observation moves the belief further than one this many standard deviations out."""
 RUN_THRESHOLD = np.array(4.5)
 """The squared size at which a run of surprises is a change. A lone outlier falls short of it."""
-JUMP_SHARE = 0.6
-"""A run overstates a change, since the belief has been moving towards it all along."""
 LONGEST_NOISE_MEMORY = np.array(50.0)
 SIGMA_POINTS, SIGMA_WEIGHTS = np.array([-1.5, 0.0, 1.5]), np.array([2, 5, 2]) / 9
 """Three points that stand for a standard normal, to carry a belief round a bend."""
@@ -53,6 +51,8 @@ class Rules(NamedTuple):
     binaries: Rows | None
     cutoff: Array | None
     bend: Bend | None
+    reads: Array | None
+    """1 where a row's equation has a column's measurement among its causes."""
     discrete: Array
     least_noise: Array
     least_run_weight: Array
@@ -85,7 +85,11 @@ def rows_where(mask: Mask) -> Rows | None:
 
 
 def make_rules(
-    kinds: Sequence[str], noises: Sequence[Noise], cutoffs: Sequence[float], bend: Bend | None
+    kinds: Sequence[str],
+    noises: Sequence[Noise],
+    cutoffs: Sequence[float],
+    bend: Bend | None,
+    reads: Array | None = None,
 ) -> Rules:
     """`cutoffs` are infinite where there is none."""
 
@@ -99,6 +103,7 @@ def make_rules(
         rows_where(np.array(kinds) == "binary"),
         np.minimum(cutoffs, 1e100) if np.isfinite(cutoffs).any() else None,
         bend,
+        None if reads is None or not (reads * continuous).any() else reads * continuous,
         1.0 - continuous,
         column("variance") * np.where(continuous, 1e-4, 1.0),
         # One rare event is a great surprise but no evidence of a change.
@@ -131,13 +136,20 @@ def learn(
     residual, noise = _evidence(beliefs, rules, predictor, variance, values, exposure)
     total = noise + variance if blur is None else noise + variance + blur
     spread = np.sqrt(total)
-    surprise = np.minimum(np.maximum(residual / spread, _LEAST_OUTLIER), OUTLIER)
+    raw = residual / spread
+    surprise = np.minimum(np.maximum(raw, _LEAST_OUTLIER), OUTLIER)
     weight = present / spread
+    if rules.reads is not None:
+        # An equation learns little from a row in which one of its causes was wild. The test only
+        # saves time, and a traced array has no values to test.
+        wild = raw - surprise
+        if wild.dtype != float or np.count_nonzero(wild):
+            weight = weight / (_ONE + rules.reads @ (np.abs(wild) * present))
     step = bounded = surprise * weight
-    shrink = present / total
+    shrink = weight * weight
     if rules.counts is not None or rules.binaries is not None:
         # A rare event is many deviations out, and no outlier. Its evidence is bounded already.
-        surprise = surprise + rules.discrete * (residual / spread - surprise)
+        surprise = surprise + rules.discrete * (raw - surprise)
         step = surprise * weight
 
     beliefs.mean += gain * step[:, None]
@@ -199,8 +211,8 @@ def _count_evidence(
     predictor: Array, variance: Array, rate: Array, exposure: Array, dispersion: Array
 ) -> tuple[Array, Array]:
     expected = exponential(predictor + 0.5 * variance) * exposure + _TINY
-    plausible = (np.sqrt(expected) + 2.5 * np.sqrt(_ONE + dispersion * expected)) ** 2
-    count = np.minimum(rate * exposure, plausible * exponential(2.0 * np.sqrt(variance)))
+    plausible = (np.sqrt(expected) + 1.75 * np.sqrt(_ONE + dispersion * expected)) ** 2
+    count = np.minimum(rate * exposure, plausible * exponential(1.5 * np.sqrt(variance)))
     # A Newton step from the prior overshoots on a large count, so take it from near the posterior,
     # which the conjugate gamma prior gives in closed form.
     pull = variance / (_ONE + dispersion * 0.5 * (count + expected))
@@ -227,18 +239,11 @@ def _learn_noise(beliefs: Beliefs, rules: Rules, surprise: Array, share: Array) 
 
 
 def _loosen(beliefs: Beliefs, rules: Rules, step: Array, shrink: Array, rounds: Array) -> None:
-    """Widen the level for drift, and move it where recent surprises all point one way."""
+    """Widen the level for drift, and further where recent surprises all point one way."""
     kept = rules.memory**rounds
     beliefs.run = run = kept * beliefs.run + step
     beliefs.run_weight = kept * kept * beliefs.run_weight + shrink
     usual = beliefs.run_weight + rules.least_run_weight
     excess = np.maximum(run * run / usual - RUN_THRESHOLD, _ZERO)
     level_variance = beliefs.covariance[:, 0, 0]
-    level_variance += rules.drift * rounds
-    # The test only saves time. A traced array has no values to test.
-    if excess.dtype != float or np.count_nonzero(excess):
-        odds = rules.jump * excess * rounds
-        taken = run * odds / (_ONE + odds)
-        beliefs.mean[:, 0] += JUMP_SHARE * taken / usual
-        beliefs.run = run - taken
-        level_variance += odds / usual
+    level_variance += (rules.drift + rules.jump * excess / usual) * rounds

@@ -164,7 +164,7 @@ class CausalModel:
             return Party.resume(self, players, solver)
         return Party.of(self, players, aim, solver)
 
-    def sample_player(self, rng: np.random.Generator) -> "SampledPlayer":
+    def sample_player(self, rng: "np.random.Generator") -> "SampledPlayer":
         """A simulated player, drawn from the population that the model describes."""
         from flowband.tuning.sampled import SampledPlayer
 

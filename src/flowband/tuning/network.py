@@ -67,6 +67,9 @@ class Network:
                 for factor, unit in zip(game.factors.values(), self.units, strict=True)
             ],
             _bends(self.equations),
+            np.array(
+                [[_reads(game, each, n) for n in self.factors] for each in self.equations], float
+            ),
         )
         self.placed = [pair for index in range(len(self.factors)) for pair in self._place(index)]
         self.observed_terms = Terms(self.placed, self.rows, averaged=False)
@@ -199,6 +202,13 @@ class Network:
                 )
             )
         return derived_at(0), layers
+
+
+def _reads(game: Game, equation: Equation, factor: str) -> bool:
+    causes = [term.shape.cause for term in equation.terms]
+    return factor in causes or any(
+        factor in game.derived[c].of for c in causes if c in game.derived
+    )
 
 
 def _bends(equations: Sequence[Equation]) -> Lookup | None:

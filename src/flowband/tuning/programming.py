@@ -12,26 +12,25 @@ from flowband.tuning.problem import Bound, Problem
 from flowband.tuning.solvers import Collapsed
 
 
-def integral(problem: Problem, collapsed: Collapsed, picks: Indices) -> Indices:
+def integral(problem: Problem, collapsed: Collapsed, picks: Indices) -> Indices | None:
     """The best combination of options."""
-    return _rounded(problem, _program(problem, collapsed, whole=True), picks)
+    chosen = _program(problem, collapsed, whole=True)
+    return None if chosen is None else _rounded(problem, chosen)
 
 
-def relaxed(problem: Problem, collapsed: Collapsed, picks: Indices) -> Indices:
+def relaxed(problem: Problem, collapsed: Collapsed, picks: Indices) -> Indices | None:
     """The best blend of options, with each knob rounded to the option of nearest effect."""
     blend = _program(problem, collapsed, whole=False)
     if blend is None:
-        return picks
+        return None
     effects, owner = collapsed.effects[0], problem.options.owner
     blended = np.bincount(owner, blend * effects)[owner]
     settled = np.bincount(owner, blend > 1 - 1e-6)[owner] > 0
-    return _rounded(problem, np.where(settled, blend, -np.abs(effects - blended)), picks)
+    return _rounded(problem, np.where(settled, blend, -np.abs(effects - blended)))
 
 
-def _rounded(problem: Problem, scores: Array | None, picks: Indices) -> Indices:
-    """Each knob's option of highest score. If the solver failed, the picks stay."""
-    if scores is None:
-        return picks
+def _rounded(problem: Problem, scores: Array) -> Indices:
+    """Each knob's option of highest score."""
     first = problem.options.first
     return first + np.array([part.argmax() for part in np.split(scores, first[1:])])
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+from flowband.core.arrays import Array
 from flowband.core.files import PathLike
 from flowband.core.values import as_number
 from flowband.tuning.decision import status_of
 from flowband.tuning.inputs import Settings
 from flowband.tuning.model import CausalModel
 from flowband.tuning.search import Search
-from flowband.tuning.solvers import solve
+from flowband.tuning.solvers import Solver, solve
 from flowband.tuning.steering import Steering
 
 MOST_CROSSED = 5000
@@ -40,7 +41,7 @@ def recommend(model: CausalModel | PathLike, progress: float = 0.0) -> Recommend
     """Settings for a typical player: overall, and for each context and trait."""
     model = model if isinstance(model, CausalModel) else CausalModel.load(model)
     game, steering = model.game, Steering(model)
-    options, cases = steering.options_within(whole_range=True), []
+    cases = []
     for case in _cases(model):
         traits = {name: value for name, value in case.items() if name in game.traits}
         context = {name: value for name, value in case.items() if name not in traits}
@@ -48,10 +49,7 @@ def recommend(model: CausalModel | PathLike, progress: float = 0.0) -> Recommend
         if target is None and not game.target.maximize:
             continue
         search = Search(model, [model.typical_view(context, traits)])
-        problem = search.problem(options, target)
-        # Nobody feels a fixed setting move, so a price only breaks ties.
-        problem.prices *= 0.1
-        best = solve(problem, "exact" if math.prod(options.counts) <= MOST_CROSSED else "auto")
+        best = _best(search, target)
         expected, status = float(search.evaluate(best[:, None])[0, 0]), "on target"
         if target is not None:
             margin = model.margin(target, model.network.units)
@@ -61,6 +59,17 @@ def recommend(model: CausalModel | PathLike, progress: float = 0.0) -> Recommend
     path = [game.target.factor, *game.influences(game.target.factor)]
     guessed = any(model.equations[name].source == "signs" for name in path if name in game.factors)
     return Recommendation(game.name, game.target.factor, guessed, cases)
+
+
+def _best(search: Search, target: float | None) -> Array:
+    """A knob's options are closest together where it stands, so a second search is finer."""
+    steering = Steering(search.model)
+    for _ in range(2):
+        options = steering.options_within(whole_range=True)
+        solver: Solver = "exact" if math.prod(options.counts) <= MOST_CROSSED else "auto"
+        best = solve(search.problem(options, target), solver)
+        steering.values = best.tolist()
+    return best
 
 
 def _cases(model: CausalModel) -> Iterator[dict[str, str]]:

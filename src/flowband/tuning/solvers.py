@@ -34,7 +34,8 @@ class Collapsed(NamedTuple):
     effects: Array
 
 
-Step = Callable[[Problem, Collapsed, Indices], Indices]
+Step = Callable[[Problem, Collapsed, Indices], Indices | None]
+"""Improves on some picks. None means that it failed, and the picks stay."""
 
 
 def solve(problem: Problem, solver: Solver = "auto") -> Array:
@@ -64,6 +65,8 @@ def _descend(problem: Problem, step: Step) -> Indices:
     for _ in range(MOST_COLLAPSES):
         base = survey[:, picks[0]]
         proposal = step(problem, Collapsed(base, survey - base[:, None]), picks)
+        if proposal is None:
+            break
         if problem.additive and step in (_enumerate, _climb):
             return proposal
         alone = problem.goal.cost(survey) + problem.prices - problem.prices[picks[options.owner]]

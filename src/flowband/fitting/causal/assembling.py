@@ -14,7 +14,7 @@ from flowband.fitting.causal.sweep import Population
 from flowband.tuning.description import Game
 from flowband.tuning.equations import Equation, Noise, Shape, Term, numbers
 from flowband.tuning.network import FIRST_PERSONAL, LEVEL
-from flowband.tuning.priors import GUESS_SPREAD, guessed_terms, known_extents
+from flowband.tuning.priors import GUESS_SPREAD
 
 _CONTRADICTED = 3.0
 """Standard errors by which a log must oppose a stated sign for the log to be believed."""
@@ -102,22 +102,15 @@ def assemble(
         else:
             pooled.append(Term(_simplest(block.shape(values)), partner and _simplest(partner)))
     pooled += [Term(Shape(cause, numbers(values))) for cause, values in contexts.items()]
-    extents = known_extents(game)
-    guessed = [
-        term
-        for cause in design.untold
-        if cause in game.knobs
-        for term in guessed_terms(game, cause, signs[cause], design.guess, extents)
-    ]
     passing = _passing_terms(game, regression)
     covariance[LEVEL, LEVEL] += regression.covariance[0, 0]
     covariance[FIRST_PERSONAL:-1, FIRST_PERSONAL:-1] += _doubt(regression, effects)
     kept = [LEVEL, *range(FIRST_PERSONAL, len(covariance))]
-    extra = np.diag([GUESS_SPREAD**2] * len(guessed) + [1.0] * len(passing))
+    extra = np.diag([GUESS_SPREAD**2] * len(design.guessed) + [1.0] * len(passing))
     terms = (
         *(personal[cause] for cause in design.personal),
         Term(design.practice, personal=True, weight=0.0),
-        *guessed,
+        *design.guessed,
         *passing,
         *pooled,
     )

@@ -11,8 +11,8 @@ from flowband.core.arrays import Array, Indices
 from flowband.fitting.causal.blocks import Axis, Block, Role, choice_basis
 from flowband.fitting.causal.rows import Rows
 from flowband.tuning.description import Game
-from flowband.tuning.equations import PLAYS, Shape, numbers
-from flowband.tuning.priors import FULL_EFFECT, practice_shape
+from flowband.tuning.equations import PLAYS, Shape, Term, numbers
+from flowband.tuning.priors import FULL_EFFECT, guessed_terms, known_extents, practice_shape
 
 MOST_DENSE_CHOICES = 40
 _MOST_PAIRED_CHOICES = 8
@@ -35,6 +35,8 @@ class Design:
     practice: Shape
     guess: float
     """The size of a knob's whole effect, as the description alone would guess it."""
+    guessed: list[Term] = field(default_factory=list)
+    """Terms taken from the description, around which the rest is fitted."""
     levels: list[Levels] = field(default_factory=list)
     personal: list[str] = field(default_factory=list)
     """The causes whose effect differs between players."""
@@ -65,6 +67,10 @@ def make_design(
         if reason := _why_untold(game, cause, values, grouping):
             if role == "cause" and cause not in game.givens:
                 design.untold[cause] = reason
+            if role == "cause" and cause in game.knobs:
+                design.guessed += guessed_terms(
+                    game, cause, signs[cause], guess, known_extents(game)
+                )
         elif cause in counts:
             _add_choice(design, game, role, cause, values[cause], counts[cause])
         elif axis := _axis(game, cause, values[cause]):

@@ -41,6 +41,10 @@ class Regression:
         features = np.zeros((len(indices), FIRST_PERSONAL + len(design.personal) + 1))
         features[:, LEVEL] = 1.0
         features[:, -1] = design.practice(causes[PLAYS][indices])
+        for guessed in design.guessed:
+            features[:, POOLED] += guessed.weight * guessed.shape(
+                causes[guessed.shape.cause][indices]
+            )
         blur = np.zeros(len(indices))
         for lender, weight in self.borrows().items():
             mean, variance = self.series.forms[lender]
