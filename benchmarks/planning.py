@@ -144,32 +144,37 @@ def uneven(data):
 
 
 def drift(data):
-    """Each refit sees only the log that the model before it selected."""
+    """Each refit sees only the log that the model before it selected. The worst refit counts."""
     game = Course()
-    for method in ("filter", "elo"):
+    for method, name in (("filter", "Flowband"), ("elo", "Elo")):
         model = fit_skill(record_playtest(game, LOGGED), method).model
-        first = _easiness(model)
+        first, spreads, orders = _easiness(model), [], []
         for refit in range(1, REFITS + 1):
             log = record_playtest(game, LOGGED_A_REFIT, None, partial(Tailored, model), seed=refit)
             model = fit_skill(log, method).model
-        last = _easiness(model)
-        before, after = ([each[name] for name in last] for each in (first, last))
-        truth = [-game.difficulty[game.places[name]] for name in last]
+            now = _easiness(model)
+            before, after = ([each[key] for key in now] for each in (first, now))
+            truth = [-game.difficulty[game.places[key]] for key in now]
+            spreads.append(np.std(after) / np.std(before))
+            orders.append(spearmanr(after, truth).statistic)
         ours = method == "filter"
-        name = f"{'Flowband' if ours else 'Elo'} after {REFITS} refits"
         yield Figure(
-            f"{name}: spread of difficulties, to the first fit's",
-            float(np.std(after) / np.std(before)),
+            f"{name}, {REFITS} refits: spread of difficulties, to the first fit's",
+            max(spreads, key=lambda each: abs(np.log(each))),
             *((0.8, 1.25) if ours else ()),
-            detail=f"{len(last)} of {len(first)} challenges still played",
+            detail=" ".join(f"{each:.2f}" for each in spreads),
         )
         yield Figure(
-            f"{name}: rank correlation with the truth",
-            spearmanr(after, truth).statistic,
+            f"{name}, {REFITS} refits: rank correlation with the truth",
+            min(orders),
             0.95 if ours else None,
-            detail=f"first fit {spearmanr(before, truth).statistic:.3f}",
+            detail=" ".join(f"{each:.3f}" for each in orders),
         )
-        yield Figure(f"{name}: error", error(game, partial(Tailored, model)))
+        yield Figure(
+            f"{name}, {REFITS} refits: error of the last model",
+            error(game, partial(Tailored, model)),
+            detail=f"it knows {len(now)} of the {len(first)} challenges",
+        )
 
 
 def _easiness(model):

@@ -135,8 +135,8 @@ def evolve(player, goal, seed, size=200, tournament=4, genes=1.5, reach=3.0, swa
     """The seconds that DEAP takes to reach a cost, up to `GA_SECONDS`, and the cost reached.
 
     It has every help short of being Flowband's search: Flowband's own batched costs, a start near
-    the curve, mutation to challenges of like difficulty, and an elite. The defaults did best in a
-    search over the settings.
+    the curve, mutation to challenges of like difficulty, and an elite. The defaults did best of
+    ten settings tried.
     """
     from deap import algorithms, base, tools
 

@@ -44,6 +44,13 @@ def test_a_plan_foresees_practice_and_sizes_battles_that_nobody_has_played(model
     assert [model.player().next(target, among=packs) for target in (0.9, 0.1)] == ["3 ice", "7 ice"]
 
 
+def test_a_plan_says_when_the_model_ignores_the_campaigns_features(model):
+    campaign = Campaign.load(CAMPAIGN)
+    assert model.player().plan(campaign=campaign).notes == []
+    blind = fit_skill(playtest(40), "elo").model.player().plan(campaign=campaign)
+    assert "Fit it with those features" in blind.notes[0]
+
+
 def test_a_model_is_enough(flowband, path):
     status, out, _ = flowband("plan", path, "--no-repeats", "--json")
     plan = json.loads(out)

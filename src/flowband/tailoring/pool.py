@@ -17,6 +17,7 @@ Indices = NDArray[np.intp]
 
 LARGEST_POOL = 50_000
 MOST_PARTS = 32
+_MOST_TRAITS = 64
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Challenge:
             parameters=_by_name(self.parameters, "parameters", parameter),
             parts=tuple(_part(each) for each in parts),
         )
+        for key in ("tags", "features", "parameters"):
+            fields.at_most(len(getattr(self, key)), _MOST_TRAITS, key)
 
     @property
     def skills(self) -> list[str]:

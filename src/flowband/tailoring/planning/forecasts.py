@@ -53,6 +53,7 @@ class Forecasts:
 
     def __init__(self, foresight: Foresight, pool: Sequence[Challenge]) -> None:
         atoms, self._parts = _atoms(pool)
+        self._atoms = atoms
         # An id with nothing to go by must be one that the model knows: it may be misspelt.
         self._outlook = foresight([a if a.skill or a.features else a.id for a in atoms])
         self.chance, self.lower_is_better = self._outlook.chance, self._outlook.lower_is_better
@@ -106,6 +107,17 @@ class Forecasts:
     def skill(self, place: int) -> str | None:
         """The model's name for the skill of a challenge, or of its first part."""
         return self.skills[int(self._parts[place, 0])]
+
+    def lookalikes(self) -> tuple[str, str] | None:
+        """Two challenges whose features differ to no effect: the model was not fitted to them."""
+        first: dict[tuple[str | None, float], Challenge] = {}
+        described = [(place, each) for place, each in enumerate(self._atoms) if each.features]
+        now = self._outlook.now().tolist() if described else []
+        for place, each in described:
+            twin = first.setdefault((each.skill, now[place]), each)
+            if twin.features != each.features:
+                return twin.id, each.id
+        return None
 
     def _table(self, step: Any, by_skill: Indices, own: Indices) -> Values:
         shared = by_skill if self._overlap is None else by_skill @ self._overlap

@@ -22,6 +22,11 @@ def make_plan(
     narrator = request.domain and Narrator(request, request.domain)
     found = search(problem, request.budget, request.seed)
     notes = [] if found.trouble is None else [_excuse(request, found.plan, found.trouble)]
+    if twins := problem.forecasts.lookalikes():
+        notes.append(
+            f"The model cannot tell {twins[0]!r} from {twins[1]!r}, though their features differ. "
+            "Fit it with those features."
+        )
     parallel = request.mode == "parallel" and found.trouble is None
     plan, story = narrator.narrate(found.plan, parallel) if narrator else (found.plan, None)
     cost = problem.miss(plan)
