@@ -15,16 +15,13 @@ from flowband.games.hosting import Sitting
 from flowband.trials import Simulation, simulate
 
 PLAYERS = 100
-EFFORT = 0.3
 SEED = 2027
 """The games were designed on seeds 0 and 1."""
 FRAME = 1 / 60
 
 
-def trial(name: str, playtesters: int) -> Simulation:
-    rivals = ("plain", "staircase", "elo", "thesis")
-    sizes = {"players": PLAYERS, "playtesters": playtesters, "effort": EFFORT}
-    return simulate(name, rivals=rivals, seed=SEED, **sizes)
+def trial(name: str, playtesters: int, effort: float, players: int = PLAYERS) -> Simulation:
+    return simulate(name, players=players, playtesters=playtesters, effort=effort, seed=SEED)
 
 
 def ratios(name: str, result: Simulation) -> Iterator[Figure]:
@@ -40,15 +37,15 @@ def ratios(name: str, result: Simulation) -> Iterator[Figure]:
 
 
 def slime(data: Path | None) -> Iterator[Figure]:
-    yield from ratios("slime", trial("slime", 150))
+    yield from ratios("slime", trial("slime", 150, effort=0.3))
 
 
 def starfighter(data: Path | None) -> Iterator[Figure]:
-    yield from ratios("starfighter", trial("starfighter", 60))
+    yield from ratios("starfighter", trial("starfighter", 60, effort=0.15, players=60))
 
 
 def spells(data: Path | None) -> Iterator[Figure]:
-    result = trial("spells", 300)
+    result = trial("spells", 300, effort=0.2)
     yield from ratios("spells", result)
     fixed = best_fixed_sequence()
     label = "spells: as a share of the best fixed sequence of battles"

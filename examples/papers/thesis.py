@@ -152,7 +152,8 @@ def findings(means: dict[str, dict[str, float]], links: list[list[str]]) -> list
     return [
         CAUTION,
         "Where a fairness of 5 was wanted, the thesis's players gave GODMODE 3.36. Bots gave it "
-        f"{fair['godmode']:.2f}, Flowband {fair['tuned']:.2f}, and the control {fair['fixed']:.2f}.",
+        f"{fair['godmode']:.2f}, Flowband {fair['tuned']:.2f}, "
+        f"and the control {fair['fixed']:.2f}.",
         "GODMODE's players stayed 34 s longer a round than the control group. For bots that is "
         f"{time['godmode'] - time['fixed']:+.0f} s, and {time['tuned'] - time['fixed']:+.0f} s "
         "with Flowband.",

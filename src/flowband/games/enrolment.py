@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from flowband import assign_group
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.core.files import PathLike
-from flowband.core.groups import assign_group
 from flowband.core.values import as_id
 from flowband.games import load_game
 from flowband.games.hosting import DESIGNED, FIXED, ROUNDS_LOG, TUNED, Sitting
@@ -77,7 +77,7 @@ def _read_design(name: str, design: PathLike) -> dict[str, list[dict[str, Value]
         for row, value in enumerate(texts if knob.choices else log.numbers(knob_name).tolist()):
             if not (value in knob.choices if knob.choices else knob.min <= value <= knob.max):
                 raise FlowbandError(f"{log.place(row)}: {knob_name} cannot be {quote(value)}.")
-            rows[row][knob_name] = round(value) if knob.type == "int" else value
+            rows[row][knob_name] = round(float(value)) if knob.type == "int" else value
     spans = zip(log.players, log.starts, log.starts[1:], strict=False)
     ordered = sorted(spans, key=lambda span: (len(span[0]), span[0]))
     return {player: rows[start:end] for player, start, end in ordered}

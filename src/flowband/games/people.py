@@ -40,6 +40,9 @@ class Person:
         quickness, aim, attention = self._quirks + self.talent + learned + self._form - 0.4
         return float(quickness), float(aim), float(attention)
 
+    def reaction_seconds(self) -> float:
+        return 0.14 + 0.2 * math.exp(-0.4 * self.abilities()[0])
+
     def practise(self, seconds: float) -> None:
         self._played += seconds
         kept = math.exp(-seconds / _FORM_SECONDS)

@@ -5,12 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
-from flowband import CausalModel
-from flowband.core.errors import FlowbandError
+from flowband import CausalModel, FlowbandError, Game, Knob
 from flowband.core.files import PathLike
 from flowband.games.hosting import Gauge, Host, Insight, Rating, Sitting
 from flowband.games.journal import add_json_lines
-from flowband.tuning.description import Game, Knob, Value
+from flowband.tuning.description import Value
 
 DECISIONS_LOG = "decisions.jsonl"
 
@@ -44,7 +43,7 @@ class TunedHost(Host):
             traits = {
                 name: sitting.answers[name] for name in model.game.traits & sitting.answers.keys()
             }
-            self._tuner = model.tuner(traits=traits, record=sitting.folder is not None)
+            self._tuner = model.tuner(traits=traits, record=True)
             factors = model.game.factors
             self._heeded = {*factors, *(factor.exposure for factor in factors.values())}
         self._decisions: list[Any] = []

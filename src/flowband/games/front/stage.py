@@ -61,7 +61,7 @@ class Stage(ABC):
         self.sparks.advance(frame.seconds)
         self.act(frame)
         self.draw()
-        self._since_over += frame.seconds * self.host.over
+        self._since_over += frame.seconds if self.host.over else 0.0
         return self._since_over < _AFTERGLOW_SECONDS
 
     def ticks_due(self, frame: Frame) -> range:

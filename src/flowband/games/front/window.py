@@ -1,5 +1,6 @@
 """The window: frames, keys and sound."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -60,7 +61,9 @@ class Window:
             self.screen = pygame.display.set_mode(SIZE, pygame.SCALED | pygame.RESIZABLE)
         except pygame.error as error:
             raise FlowbandError(f"No window can be opened ({error}). Play on a desktop.") from None
-        if wait is None and pygame.display.get_driver() in ("offscreen", "dummy"):
+        # With no desktop, SDL quietly draws to nowhere, and the menu would wait for ever.
+        unseen = pygame.display.get_driver() in ("offscreen", "dummy")
+        if unseen and "SDL_VIDEODRIVER" not in os.environ:
             pygame.quit()
             raise FlowbandError("There is no screen to play on. `flowband simulate` needs none.")
         with suppress(pygame.error):  # A machine with no sound can still play.

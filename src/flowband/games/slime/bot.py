@@ -22,9 +22,9 @@ _GLANCE_TICKS = 6
 
 def hands_of(person: Person) -> Record:
     """The limits that a person plays with just now."""
-    quickness, aim, attention = person.abilities()
+    _, aim, attention = person.abilities()
     hands = blank(HANDS)
-    hands.reaction = 0.14 + 0.2 * math.exp(-0.4 * quickness)
+    hands.reaction = person.reaction_seconds()
     hands.misjudging = 36.0 * math.exp(-0.3 * aim)
     hands.lapses = 0.2 / (1.0 + math.exp(1.0 + 0.8 * attention))
     hands.daring = 1.0 / (1.0 + math.exp(1.0 - aim))

@@ -95,8 +95,7 @@ class SlimeStage(Stage):
         body = pygame.transform.smoothscale_by(body, (1 / stretch, stretch))
         self.screen.blit(body, body.get_rect(midbottom=(x, y + 2)))
         eye = pygame.Vector2(x + 19 * facing / stretch, y - 25 * stretch)
-        gaze = (ball - eye).clamp_magnitude(4) if eye != ball else (0, 0)
-        pygame.draw.aacircle(self.screen, NIGHT, eye + gaze, 4.5)
+        pygame.draw.aacircle(self.screen, NIGHT, eye.move_towards(ball, 4), 4.5)
         label = "You" if facing > 0 else rules.LEVELS[self._now.level].capitalize()
         canvas.text(self.screen, label, 28, center=(MIDDLE - 330 * facing, 30))
         for point in range(rules.POINTS_TO_WIN):

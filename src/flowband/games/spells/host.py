@@ -6,12 +6,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from flowband import SkillModel
+from flowband import Campaign, Plan, SkillModel
 from flowband.core.files import PathLike
 from flowband.games.hosting import Gauge, Host, Insight, Rating, Sitting
 from flowband.games.spells.battle import Battle, monster_kind
 from flowband.games.spells.rules import BEST_EFFECT, ELEMENTS, MOST_MONSTERS, NO_SPELL
-from flowband.tailoring.planning import Campaign, Plan
 
 FOLDER = Path(__file__).parent
 CASTS_LOG = "casts.csv"

@@ -27,9 +27,9 @@ _BERTH = 36.0
 
 def pilot_of(person: Person) -> Record:
     """The limits that a person plays with just now."""
-    quickness, aim, attention = person.abilities()
+    _, aim, attention = person.abilities()
     pilot = blank(PILOT)
-    pilot.reaction = 0.14 + 0.2 * math.exp(-0.4 * quickness)
+    pilot.reaction = person.reaction_seconds()
     pilot.misjudging = 12.0 * math.exp(-0.4 * aim)
     pilot.attention = 1.0 / (1.0 + math.exp(0.3 - 0.9 * attention))
     return pilot

@@ -12,6 +12,8 @@ from flowband.games.starfighter.host import StarfighterHost
 from flowband.games.starfighter.sortie import ADJUST_SECONDS, Sortie, ask
 from flowband.tuning.description import Value
 
+_REPLAYS_A_FLIGHT = 4
+"""A flight is costly and holds several hits, so it counts as this many replays."""
 _WAITING_KNOBS = ("weapon", "ship_hull")
 _FAIR_DAMAGE = 0.2
 _USUAL_KILLS = 0.7
@@ -51,7 +53,7 @@ class StarfighterBot(Person):
                 return self.rate(edge, 0.5 * (polish - 2))
 
     def expected(
-        self, settings: Mapping[str, Value], context: object = None, replays: int = 200
+        self, settings: Mapping[str, Value], context: object = None, replays: int = 400
     ) -> dict[str, float]:
         """The mean damage a second in the coming fifteen, over fresh luck. It changes nothing."""
         start = (self._sortie or Sortie(settings, 0)).world.copy()
@@ -59,7 +61,7 @@ class StarfighterBot(Person):
         start.tally.damage = start.tally.hull_seconds = 0
         pilot, damage, exposure = pilot_of(self), 0, 0.0
         pilot.luck, luck = luck_from(self.replay_seed()), luck_from(self.replay_seed() + 1)
-        for _ in range(replays):
+        for _ in range(math.ceil(replays / _REPLAYS_A_FLIGHT)):
             world = start.copy()
             world["luck"] = luck
             _fly(world, pilot, ADJUST_SECONDS * TICKS_A_SECOND)
