@@ -14,7 +14,7 @@ _SETTINGS = (
     "synchronous = FULL",  # Sync at every commit.
     "fullfsync = ON",  # Without it, macOS stops at the drive's cache.
     "secure_delete = ON",  # Overwrite what is erased.
-    "cache_size = -16384",
+    "cache_size = -4096",
     "wal_autocheckpoint = 4000",
     "journal_size_limit = 67108864",
 )
