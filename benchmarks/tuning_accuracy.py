@@ -26,7 +26,7 @@ from flowband.tuning.model import CausalModel
 class Bench:
     """One game, and the players on whom every method is judged."""
 
-    def __init__(self, game, players=100, effort=1.0):
+    def __init__(self, game, players=100, effort=4.0):
         self.game, self.course = game, course_of(game)
         self.seeds = seeds_for("judging", 0, players)
         self.search = Search(Runner(self.course), effort=effort)
