@@ -1,6 +1,8 @@
 """The studies: known values of real files, error rates on simulated studies, and speed."""
 
 from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -183,12 +185,16 @@ def through_pingouin(frame, study):
 
 def speed(data: Path | None):
     rng = np.random.default_rng(0)
-    frame, game = playtest(rng, owners(rng, 10_000, rows=100)), shooter()
-    theirs, tests = through_pingouin(frame, validate_game(frame, game))
-    seconds = side_by_side({"ours": lambda: validate_game(frame, game), "theirs": theirs}, rounds=3)
-    detail = f"{tests} tests: {seconds['ours']:.2f} s against {seconds['theirs']:.2f} s"
-    ratio = seconds["theirs"] / seconds["ours"]
-    yield Figure("Validating a million rows: times as fast as pingouin", ratio, 2, detail=detail)
+    frame, numeric = playtest(rng, owners(rng, 10_000, rows=100)), shooter(accuracy={"speed": "-"})
+    knobs = {name: knob for name, knob in numeric.knobs.items() if not knob.choices}
+    games = {"with a choice": shooter(), "numbers only": replace(numeric, knobs=knobs)}
+    for kind, game in games.items():
+        ours = partial(validate_game, frame, game)
+        theirs, tests = through_pingouin(frame, ours())
+        seconds = side_by_side({"ours": ours, "theirs": theirs}, rounds=2)
+        detail = f"{tests} tests: {seconds['ours']:.2f} s against {seconds['theirs']:.2f} s"
+        name = f"Validating a million rows, {kind}: times pingouin's speed"
+        yield Figure(name, seconds["theirs"] / seconds["ours"], 2, detail=detail)
 
 
 if __name__ == "__main__":

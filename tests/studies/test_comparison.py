@@ -11,6 +11,7 @@ from flowband.core.errors import FlowbandError
 from flowband.fitting import fit_skill
 from flowband.studies import Ability, Fun, Layout, Retention, compare_groups
 from flowband.tuning.description import Game
+from tests.logs import exports
 from tests.studies.simulated import LINEAR, clustered, owners
 
 DAY = 86_400
@@ -268,3 +269,16 @@ def test_harder_settings_alone_are_no_difference_in_ability(factor):
     seen, ability = compare_groups(log, measure="hit", ability=Ability(model)).measures
     assert seen.differences[0].p_adjusted < 1e-4 < 0.05 < ability.differences[0].p_adjusted
     assert ability.groups[1].mean.value == approx(model.predict({})["hit"], rel=0.12)
+
+
+def test_retention_from_a_firebase_export(tmp_path):
+    plays = [
+        play._replace(at=play.at + DAY * (turn % 3) * (int(play.player[1:]) % 2))
+        for turn, play in enumerate(exports.simulated_plays(12, 6))
+    ]
+    (tmp_path / "events.json").write_text(exports.firebase(plays))
+    until = max(play.at for play in plays) + 3 * DAY
+    study = compare_groups(
+        tmp_path / "events.json", "firebase_exp_1", retention=Retention([1], until=until)
+    )
+    assert summary(study)["retention_1"] == ([(6, 0), (6, 1)], 0)

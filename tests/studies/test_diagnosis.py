@@ -6,6 +6,7 @@ from flowband import CausalModel
 from flowband.core.errors import FlowbandError
 from flowband.studies import diagnose_tuning
 from flowband.tuning.decision_log import write_decisions
+from flowband.tuning.description import Game
 from tests.studies.simulated import LINEAR, delta_rule_logs
 
 
@@ -104,3 +105,14 @@ def test_one_players_log_is_judged_in_blocks():
 def test_other_things_are_refused(log):
     with pytest.raises(FlowbandError):
         diagnose_tuning(log)
+
+
+@pytest.mark.xfail(reason="The tuner does not record exposures yet.", strict=True)
+def test_a_count_is_set_against_its_target_as_a_rate():
+    factor = {"exposure": "seconds", "coefficients": {"enemies": 0.1}, "intercept": 0}
+    game = Game(LINEAR.knobs, {"hits": factor}, {"factor": "hits", "value": 3})
+    rng, tuner = np.random.default_rng(0), CausalModel(game).tuner(record=True)
+    for _ in range(80):
+        rate = np.exp(0.1 * tuner.adjust()["enemies"])
+        tuner.observe({"hits": rng.poisson(20 * rate), "seconds": 20})
+    assert abs(diagnose_tuning(tuner.log).target.late_miss.value) < 0.3

@@ -77,8 +77,8 @@ def _details(measure: Measure, alpha: float) -> list[str]:
             f"{number(d.value)} ({p_text(d.p)})" for d in outlier.differences_without.values()
         )
         details.append(
-            f"One player in {outlier.group} ({outlier.player}) has a {name} of "
-            f"{number(outlier.value)}, and {outlier.share:.0%} of all its variance. "
+            f"One player in {outlier.group} ({outlier.player}) has {name} = "
+            f"{number(outlier.value)}, which is {outlier.share:.0%} of all its variance. "
             f"Without them the difference is {without}."
         )
     if measure.censored:

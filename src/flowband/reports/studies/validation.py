@@ -3,7 +3,7 @@
 import math
 
 from flowband.logs.table import counted
-from flowband.reports.graph import Link, causal_graph
+from flowband.reports.graph import Link, Style, causal_graph
 from flowband.reports.page import Chart, Report, Section, Table
 from flowband.reports.studies import wording
 from flowband.reports.studies.wording import citation, listed, r_span
@@ -84,10 +84,9 @@ def _graph(study: Validation) -> Chart:
             link.verdict, ""
         )
         stands = link.verdict in ("supported", "curved", "wrong sign")
-        weight = size if stands and not link.partial.choice else None
-        links.append(
-            Link(link.cause, link.effect, label, weight, "supported" if stands else "unsupported")
-        )
+        style: Style = "supported" if stands else "unsupported"
+        signed = not link.partial.choice and link.verdict != "curved"
+        links.append(Link(link.cause, link.effect, label, size if stands else None, style, signed))
     for each in study.proposals:
         r = each.partial.r
         links.append(Link(each.cause, each.effect, f"{r:.2f} *", r, "discovered"))

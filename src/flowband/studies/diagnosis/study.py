@@ -49,13 +49,12 @@ def diagnose_tuning(
     alpha, where = as_share(alpha, "alpha"), "The decision log"
     if tolerance is not None and as_number(tolerance, "tolerance") < 0:
         raise FlowbandError("tolerance must not be negative.")
+    logs: object = {"player": decisions} if isinstance(decisions, Sequence) else decisions
     if isinstance(decisions, str | os.PathLike):
-        where, decisions = str(decisions), read_decisions(decisions)
-    elif isinstance(decisions, Sequence):
-        decisions = {"player": decisions}
-    if not isinstance(decisions, Mapping):
+        where, logs = str(decisions), read_decisions(decisions)
+    if not isinstance(logs, Mapping):
         raise FlowbandError(f"Expected a decision log or its file, not {quote(decisions)}.")
-    records = Records(decisions, where)
+    records = Records(logs, where)
     observers = {name: series.arrays()[0] for name, series in records.predictions.items()}
     predicted = {name: records.predictions[name] for name in observers if len(observers[name])}
     if not predicted:

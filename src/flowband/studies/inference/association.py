@@ -99,6 +99,9 @@ def classical_test(by_row: Regression) -> Test:
 
 def _why_undefined(fit: Regression) -> str | None:
     x, y, rows = fit.terms[-1], fit.outcome, fit.rows
+    for name in (*fit.terms, y) if rows.count == 0 else ():
+        if not fit.sample.columns[name].present.any():
+            return f"{name} has no values"
     if rows.count <= max(fit.rank, 2):
         return f"too few rows ({rows.count}) hold {', '.join([*fit.terms, y])}"
     effects = fit.last_effects()
