@@ -29,7 +29,9 @@ def skill_evaluation_report(evaluation: SkillEvaluation) -> Report:
     caution = (
         "Scores flatter a model on the players that it was fitted to. +/- is a standard error."
     )
-    accuracy = "Left: each tenth of the forecasts against what happened. Right: error as a player becomes known."
+    accuracy = (
+        "Each tenth of the forecasts against what happened, and error as a player becomes known."
+    )
     learning = (
         "Dots are outcomes and lines are forecasts. Where winners move on, later plays are the "
         "weaker players', so a fall need not mean that practice harms."

@@ -74,17 +74,19 @@ def _thinned(difficulties: list[Difficulty], most: int) -> list[Difficulty]:
 
 
 def _name(factor: Factor) -> str:
-    if not factor.general:
+    if factor.hinders:
         return f"a leaning towards {', '.join(factor.helps)}, away from {', '.join(factor.hinders)}"
     what = "form" if factor.half_life > _FLEETING else "streaks"
+    if factor.half_life > _LASTING:
+        what = "speed of learning" if factor.grows else "ability"
     where = {"all": "all round", "skill": "in each skill", "challenge": "on each challenge"}
-    return f"{'ability' if factor.half_life > _LASTING else what} {where[factor.scope]}"
+    return f"{what} {where[factor.scope]}"
 
 
 def _factor_section(factors: list[Factor], fit: SkillFit) -> Section:
     unit = "log odds" if fit.model.scale.bounded else "standard deviations of the outcome"
     rows = [
-        (number, _name(each), each.size, round(each.half_life) if each.half_life < 1e3 else "lasts")
+        (number, _name(each), each.size, "lasts" if each.half_life > _LASTING else each.half_life)
         for number, each in enumerate(factors, 1)
     ]
     caption = (
@@ -93,7 +95,7 @@ def _factor_section(factors: list[Factor], fit: SkillFit) -> Section:
     )
     table = Table(("factor", "meaning", "size", "half-life"), rows, caption)
     caption = "How much each factor helps (blue) or hinders (red)."
-    chart = Chart(partial(_draw_loadings, factors, fit), caption, (9.0, 1.8 + 0.25 * len(factors)))
+    chart = Chart(partial(_draw_loadings, factors), caption, (9.0, 1.8 + 0.25 * len(factors)))
     return Section("How players differ", [table, chart])
 
 
@@ -124,15 +126,14 @@ def _draw_learning(curves: list[Learning], figure: "Figure") -> None:
         figure.legend(lines, labels, loc="outside right center")
 
 
-def _draw_loadings(factors: list[Factor], fit: SkillFit, figure: "Figure") -> None:
-    entries = fit.model.engine.catalogue.entries.values()
-    names = ["|".join(entry.skills) or entry.id for entry in entries]
-    labels, groups, counts = np.unique(names, return_inverse=True, return_counts=True)
-    means = np.array([np.bincount(groups, factor.loadings) / counts for factor in factors])
-    shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_NAMED])
+def _draw_loadings(factors: list[Factor], figure: "Figure") -> None:
+    labels, means = list(factors[0].loadings), np.array([[*f.loadings.values()] for f in factors])
+    shown = np.sort(
+        np.argsort(-np.abs(means - means.mean(axis=1)[:, None]).sum(axis=0))[:_MOST_NAMED]
+    )
     axes, reach = figure.subplots(), np.abs(means).max()
     image = axes.imshow(means[:, shown], "RdBu", aspect="auto", vmin=-reach, vmax=reach)
-    short = [label[:_LONGEST_LABEL] for label in labels[shown]]
+    short = [labels[place][:_LONGEST_LABEL] for place in shown]
     axes.set_xticks(range(len(shown)), short, rotation=60, ha="right")
     axes.set_yticks(range(len(factors)), [f"factor {n + 1}" for n in range(len(factors))])
     figure.colorbar(image, label="loading")

@@ -60,7 +60,7 @@ class Catalogue:
         if entry is None:
             name = as_id(challenge, "challenge")
             entry = self.entries.get(name) or Entry(name, UNSEEN, (), (*self.features.values(),))
-        if skill is not None and (skill,) != entry.skills:
+        if skill is not None and not (type(skill) is str and (skill,) == entry.skills):
             entry = entry._replace(skills=split_skills(skill) or entry.skills)
         if features is not None:
             entry = entry._replace(features=self._features(features, entry.features))

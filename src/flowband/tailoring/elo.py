@@ -1,4 +1,4 @@
-"""Elo ratings with a shrinking K (Pelánek, 2016): the simple rival, and the baseline of reports.
+"""Elo ratings with a shrinking K: the simple rival, and the baseline of reports.
 
     predictor = rating of the player + mean rating in the challenge's skills - difficulty
     rating   += K / (1 + shrink * plays) * (outcome - expected)

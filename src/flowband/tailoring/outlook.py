@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from flowband.core.arrays import Array
+from flowband.core.arrays import Array, Indices
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.tailoring.catalogue import UNSEEN, Catalogue, Entry
 from flowband.tailoring.engine import Ahead, Counts, Engine, Survey
@@ -17,7 +16,7 @@ class Pool(NamedTuple):
 
     ids: Sequence[str]
     skills: Sequence[str | None]
-    places: NDArray[np.intp]
+    places: Indices
     gathered: Any
 
     @classmethod

@@ -61,7 +61,7 @@ def back(
     scratch: Scratch,
     gradient: Gradient,
 ) -> None:
-    """Carry the adjoint back over one play. A name that starts `by_` is a derivative of the loss."""
+    """Carry the adjoint back over one play. `by_x` is the loss's derivative by x."""
     profile, note, work, slope = tape.profiles[t], tape.notes[t], tape.work[t], scratch.slope
     blocks, rank = int(note[BLOCKS]), dynamics.rank
     by_step, by_shrink = 0.0, 0.0

@@ -50,7 +50,7 @@ class Band:
 @dataclass(frozen=True)
 class SkillEvaluation:
     measure: str
-    """"log loss" for wins and losses, and otherwise "RMSE"."""
+    """For wins and losses "log loss", and otherwise "RMSE"; lower is better."""
     rows: int
     players: int
     scores: list[Score]
@@ -155,7 +155,7 @@ class _Judge:
         error = math.nan
         if plays.players > 1:
             by_player = np.add.reduceat(excess, plays.starts[:-1])
-            error = math.sqrt(plays.players) * by_player.std(ddof=1) / plays.attempts.sum()
+            error = math.sqrt(plays.players) * float(by_player.std(ddof=1) / plays.attempts.sum())
             error /= 1 if plays.scale.binary else max(loss + best, 1e-300)
         bands = self.calibration(name)
         misses = sum(band.rows * abs(band.expected - band.observed) for band in bands) / len(plays)

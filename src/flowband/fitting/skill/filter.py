@@ -6,6 +6,7 @@ import numpy as np
 
 from flowband.core.arrays import Array
 from flowband.core.progress import Progress
+from flowband.fitting.skill.losses import worth
 from flowband.fitting.skill.network import GROUPS, Examples, fit_network
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Codes, Plays
@@ -84,7 +85,7 @@ def _examples(objective: Objective, trained: Trained, players: Codes) -> Example
         inputs = np.concatenate(parts)
     rows = plays.rows_of(players)
     groups = np.repeat(np.arange(len(players)) % GROUPS, np.diff(plays.starts)[players])
-    weights = plays.attempts[rows] / plays.attempts[rows].mean()
+    weights = worth(plays) * plays.attempts[rows] / plays.attempts[rows].mean()
     outcomes = plays.standard[rows].astype(np.float32)
     return Examples(inputs, outcomes, weights.astype(np.float32), groups.astype(np.int8))
 

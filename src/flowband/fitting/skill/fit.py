@@ -55,9 +55,9 @@ def fit_skill(
 ) -> SkillFit:
     """Fit a skill model to a log with `player`, `challenge`, `outcome` and perhaps `skill`.
 
-    `method` is "filter", "cp" (the paper's model, of this `rank`) or "elo". `features` names columns
-    that hold a challenge's parameters. With `attempts`, a column, `outcome` counts wins among them.
-    `kind` is "binary", "graded" or "continuous"; by default the outcomes decide.
+    `method` is "filter", "cp" (the paper's model, of this `rank`) or "elo". `features` names the
+    columns of a challenge's parameters. With a column of `attempts`, `outcome` counts wins among
+    them. `kind` is "binary", "graded" or "continuous"; by default the outcomes decide.
     """
     if method not in ENGINES:
         raise unknown_name("method", method, ENGINES)

@@ -24,6 +24,15 @@ def challenge_means(plays: Plays, outcomes: Array) -> Array:
     return np.append(sums / (plays.by_challenge(plays.attempts) + _PRIOR_PLAYS), overall)
 
 
+def worth(plays: Plays) -> float:
+    """The coin tosses that one grade is worth: more, by as much as it scatters less."""
+    if plays.scale.binary or not plays.scale.bounded:
+        return 1.0
+    means = challenge_means(plays, plays.standard)[plays.challenges]
+    coin, scatter = np.mean(means * (1 - means)), np.mean((plays.standard - means) ** 2)
+    return float((coin + 1e-3) / (scatter + 1e-3))
+
+
 def log_odds(chance: Array) -> Array:
     held = np.clip(chance, 1e-3, 1 - 1e-3)
     return np.log(held / (1 - held))

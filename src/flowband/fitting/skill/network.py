@@ -21,12 +21,14 @@ GROUPS = 6
 _MEMBERS = 3
 _UNITS = 24
 _BATCH = 384
-_EPOCHS = 30
-_MOST_STEPS = 2500
+_EPOCHS = 35
+_MOST_STEPS = 3500
 _PACE = 0.01
-_PRIOR_PRECISION = 15.0
+_PRIOR_PRECISION = 4.0
 _FEWEST_ROWS = 2000
 _ROWS_JUDGED = 100_000
+_SIZE_POWER = 1.5
+"""At 2 the loss on a logarithmic scale is squared error, which a few rows would rule."""
 _EVIDENCE = 2.0
 """The standard errors by which the held-out loss must fall."""
 
@@ -52,8 +54,13 @@ def fit_network(
     """The correction that these examples support, which may be none."""
     inputs, base = examples.inputs, examples.inputs[:, PREDICTOR].copy()
     offset = 0.0
-    if scale.logarithmic:  # Outcomes are seldom quite log-normal, so their mean needs mending.
-        offset = float(np.log(np.exp(scale.unit * (examples.outcomes - base)).mean()) / scale.unit)
+    if scale.logarithmic:
+        # Errors count in the game's units, where large outcomes make the large ones.
+        sizes = examples.weights * np.exp(_SIZE_POWER * scale.unit * base)
+        examples = examples._replace(weights=sizes / sizes.mean())
+        # Outcomes are seldom quite log-normal, so their mean needs mending.
+        ratios = np.exp(scale.unit * (examples.outcomes - base))
+        offset = float(np.log(np.average(ratios, weights=sizes)) / scale.unit)
     plain = NO_NETWORK._replace(offset=offset)
     if len(base) < _FEWEST_ROWS or not (examples.groups >= _MEMBERS).any():
         return plain

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from flowband.core.arrays import Array
 from flowband.core.belief import span
+from flowband.fitting.skill.losses import worth
 from flowband.fitting.skill.passes import run_pass
 from flowband.fitting.skill.plays import Codes, Plays
 from flowband.fitting.skill.tape import NOTES, Gradient, Rows, Scratch, Tape
@@ -45,6 +46,7 @@ class Objective:
             first_feature,
         )
         self._benches = [self._bench() for _ in range(2)]
+        self._worth = worth(plays)
         self._lengths = np.diff(plays.starts)
         self._helper = ThreadPoolExecutor(1)
 
@@ -60,9 +62,8 @@ class Objective:
             Gradient(np.zeros(table.size), np.zeros(len(dynamics.rates))) for _ in range(2)
         )
         loss = self._run(table, dynamics, players, (one, other), _NO_RECORD)
-        return loss, Gradient(
-            (one.table + other.table).reshape(self.shape), one.rates + other.rates
-        )
+        by_table, by_rates = (self._worth * (a + b) for a, b in zip(one, other, strict=True))
+        return self._worth * loss, Gradient(by_table.reshape(self.shape), by_rates)
 
     def inputs(self, table: Array, dynamics: Dynamics, players: Codes) -> NDArray[np.float32]:
         """The correction's inputs for each of these players' rows."""

@@ -84,7 +84,7 @@ class Plays:
         """These players' rows, one player after another."""
         lengths = self.starts[players + 1] - self.starts[players]
         offsets = self.starts[players] - (np.cumsum(lengths) - lengths)
-        return np.repeat(offsets, lengths) + np.arange(lengths.sum())
+        return np.asarray(np.repeat(offsets, lengths) + np.arange(lengths.sum()))
 
     def sample(self, most: int, rng: np.random.Generator) -> "Plays":
         """Players drawn at random, with about `most` rows between them."""
@@ -108,6 +108,9 @@ def read_plays(
     features = [features] if isinstance(features, str) else list(dict.fromkeys(features))
     wanted = ["player", "challenge", "outcome", *features, *filter(None, [attempts])]
     log = read_log(source, wanted, ["skill"], **reading)
+    for name in features:
+        if log.sources[name] == log.sources["outcome"]:
+            raise FlowbandError(f"{name!r} is the outcome. A feature must be known before a play.")
     counts_wins = kind.binary if isinstance(kind, Scale) else kind == "binary"
     if kind is None and attempts:
         kind, counts_wins = "binary", True

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from flowband.core.arrays import Array
 from flowband.core.outcomes import Z90
 from flowband.fitting.skill.losses import log_odds
 from flowband.fitting.skill.plays import Plays
@@ -52,11 +51,13 @@ class Factor:
     scope: str
     size: float
     half_life: float
-    general: bool
-    """Whether it helps on every challenge, rather than trading some against others."""
+    grows: bool
+    """Whether players start alike in it, and part with practice."""
     helps: list[str]
+    """With `hinders`, the two ends of a factor that trades some skills against others."""
     hinders: list[str]
-    loadings: Array = field(repr=False)
+    loadings: dict[str, float] = field(repr=False)
+    """By skill, or by challenge where it has none."""
 
 
 @dataclass(frozen=True)
@@ -135,20 +136,19 @@ def _factors(engine: FilterEngine) -> list[Factor]:
     labels, groups = np.unique(names, return_inverse=True)
     factors = []
     for axis, (scope, each) in enumerate(zip(scopes, loadings.T, strict=True)):
-        size = math.sqrt(np.mean(each**2))
+        means = np.bincount(groups, each) / np.bincount(groups) * math.copysign(1, each.mean())
+        size = math.sqrt(np.mean(means**2))
         if size < _SMALLEST_FACTOR or (scope == "skill" and not engine.catalogue.skills):
             continue
-        each = each * math.copysign(1, each.mean())
-        means = np.bincount(groups, each) / np.bincount(groups)
-        order = np.argsort(means)
-        general = scope != "all" or bool(means.min() > -0.25 * means.max())
-        helps, hinders = (
-            labels[order[means[order] > 0][:-4:-1]],
-            labels[order[means[order] < 0][:3]],
-        )
-        rate = engine.parameters.dynamics.rates[axis * layout.DYNAMICS + layout.PER_PLAY]
-        ends = ([], []) if general else (helps.tolist(), hinders.tolist())
-        factors.append(Factor(scope, size, math.log(2) / max(rate, 1e-6), general, *ends, each))
+        helps, hinders, order = [], [], np.argsort(means)
+        if scope == "all" and means.min() < -0.25 * means.max():
+            helps = labels[order[means[order] > 0][:-4:-1]].tolist()
+            hinders = labels[order[means[order] < 0][:3]].tolist()
+        rates, at = engine.parameters.dynamics.rates, axis * layout.DYNAMICS
+        half_life = math.log(2) / max(rates[at + layout.PER_PLAY], 1e-6)
+        grows = rates[at + layout.GROWTH] > 1
+        loads = dict(zip(labels.tolist(), means.tolist(), strict=True))
+        factors.append(Factor(scope, size, half_life, grows, helps, hinders, loads))
     return sorted(factors, key=lambda factor: -factor.size)
 
 

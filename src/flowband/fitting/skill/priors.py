@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from flowband.core.arrays import Array
-from flowband.fitting.skill.losses import challenge_means, log_odds
+from flowband.fitting.skill.losses import challenge_means, log_odds, worth
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Plays
+from flowband.fitting.skill.selection import retried_until_won
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.layout import BIAS, CHALLENGE, LOCAL_AXES, SHARED, SKILL, TERMS
 
@@ -39,6 +40,8 @@ class Prior(NamedTuple):
     means: Array
     deviations: Array
     start: Array
+    signs: Array
+    """For the first row: 1 or -1 where a number may not cross zero, and otherwise 0."""
 
 
 def loading_columns(rank: int) -> list[int]:
@@ -58,7 +61,7 @@ def rates_prior(rank: int) -> Prior:
     deviations[:, layout.GROWTH] = 1.0
     # This axis also carries the doubt about a challenge's bias, which does not grow.
     deviations[CHALLENGE * LOCAL_AXES, layout.GROWTH] = _FIXED
-    return Prior(means, deviations, means.copy())
+    return Prior(means, deviations, means.copy(), np.zeros(layout.DYNAMICS))
 
 
 def table_prior(objective: Objective, audience: float, rng: np.random.Generator) -> Prior:
@@ -76,11 +79,11 @@ def table_prior(objective: Objective, audience: float, rng: np.random.Generator)
     deviations[1:, loadings] = 0.15 * unit
     deviations[0] = 0.3 * unit
     deviations[0, BIAS] = 5.0
+    # Every player's first play is often of one challenge, whose bias should have the credit.
+    deviations[0, layout.slopes_at(SHARED) + layout.FIRST] = 0.1 * unit
     deviations[1:, BIAS] = max(biases.std(), 0.5 * unit)
     shapes = slice(layout.SHAPE, layout.LEVELS)
-    means[0, shapes], deviations[0, shapes], deviations[1:, shapes] = _shapes(
-        plays, outcomes, residual
-    )
+    means[0, shapes], deviations[0, shapes], deviations[1:, shapes] = _shapes(plays, residual)
 
     if audience:
         means[0, loadings] *= _TAILORED_START
@@ -91,7 +94,20 @@ def table_prior(objective: Objective, audience: float, rng: np.random.Generator)
     start[1:, loadings] += rng.normal(0, 0.05 * unit, (len(start) - 1, len(loadings)))
     start[0, BIAS] = biases.mean()
     start[1 : objective.rows.first_skill, BIAS] = biases - biases.mean()
-    return Prior(means, deviations, start)
+    return Prior(means, deviations, start, _signs(objective))
+
+
+def _signs(objective: Objective) -> Array:
+    """Where winners move on, retries may not do harm.
+
+    Success then falls with each retry, because those who stay find the challenge hard. Harm from
+    practice would explain that nearly as well, and mislead a plan.
+    """
+    signs = np.zeros(objective.shape[1])
+    if retried_until_won(objective.plays):
+        slopes = signs[layout.slopes_at(CHALLENGE) :]
+        slopes[[layout.FIRST, layout.PRACTICE, layout.MATURITY]] = -1, 1, 1
+    return signs
 
 
 def _axes(rank: int) -> Array:
@@ -99,13 +115,10 @@ def _axes(rank: int) -> Array:
     return np.array(_AXES[CHALLENGE] + _AXES[SKILL] + shared)
 
 
-def _shapes(plays: Plays, means: Array, residual: float) -> list[tuple[float, float, float]]:
-    """The shapes' logarithms: the population's mean and deviation, and any other row's deviation."""
+def _shapes(plays: Plays, residual: float) -> list[tuple[float, float, float]]:
+    """The shapes' logarithms: the population's mean and deviation, and other rows' deviation."""
     if not plays.scale.bounded:
         return [(np.log(0.7 * residual), 2.0, 0.0), (1.5, 1.0, _FIXED), (0.3, 0.2, _FIXED)]
     if plays.scale.binary and plays.attempts.max() == 1:
         return [(-4.0, -4.0, 0.0), (1.5, 1.5, _FIXED), (0.4, 0.4, _FIXED)]
-    # A grade says more than a coin toss does, by as much as it scatters less.
-    coin = np.mean((means * (1 - means))[plays.challenges]) + 1e-3
-    worth = 0.0 if plays.scale.binary else np.log(coin / residual)
-    return [(-4.0, -4.0, worth), (1.5, 1.5, 0.5), (0.4, 0.4, 0.15)]
+    return [(-4.0, -4.0, np.log(worth(plays))), (1.5, 1.5, 0.5), (0.4, 0.4, 0.15)]

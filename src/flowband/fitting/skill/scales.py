@@ -24,7 +24,8 @@ def choose_scale(outcomes: Array, kind: str | None, lower_is_better: bool) -> Sc
     if kind == "binary" and not 0 <= lowest <= highest <= 1:
         raise FlowbandError(f"Binary outcomes lie from 0 to 1, not from {lowest:g} to {highest:g}.")
     if lowest == highest:
-        scale = Scale(kind == "binary", origin=lowest - 0.5, lowest=lowest, highest=highest)
+        unit = max(abs(lowest), 1.0)
+        scale = Scale(kind == "binary", True, False, lowest - unit / 2, unit, 0.0, lowest, highest)
     elif kind == "continuous":
         scale = _continuous(outcomes)
     else:
@@ -70,6 +71,9 @@ def _continuous(outcomes: Array) -> Scale:
     held = np.clip(values, *fences)
     lowest, highest = (np.exp(fences) - shift if logarithmic else fences).tolist()
     lowest = max(lowest, 0.0) if positive else lowest
+    # A top value that outcomes pile up against is a limit, such as a time-out.
+    if np.count_nonzero(outcomes == outcomes.max()) > max(5, 0.005 * len(outcomes)):
+        highest = min(highest, float(outcomes.max()))
     return Scale(
         False, False, logarithmic, float(held.mean()), float(held.std()), shift, lowest, highest
     )

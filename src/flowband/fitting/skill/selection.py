@@ -1,9 +1,10 @@
-"""Notices a log whose challenges were chosen to suit each player.
+"""Notices a log in which what was played next depended on earlier results.
 
-If the choice was good, every challenge is won equally often, and the outcomes are explained almost
-as well by all challenges and all players being alike. What tells them apart is who was given what:
-a challenge that goes to players who have been winning is a hard one. So the record of a challenge's
-audience becomes one of its features, whose effect is then fitted like any other.
+If challenges were well chosen to suit each player, every challenge is won equally often, and the
+outcomes are explained almost as well by all challenges and all players being alike. What tells them
+apart is who was given what: a challenge that goes to players who have been winning is a hard one.
+So the record of a challenge's audience becomes one of its features, whose effect is then fitted
+like any other.
 """
 
 import numpy as np
@@ -30,6 +31,15 @@ def audiences(plays: Plays) -> Array | None:
     means = np.bincount(challenges, records, len(counts)) / np.maximum(counts, 1)
     within = np.sum((records - means[challenges]) ** 2) / free
     return means - means.mean() if within < (1 - _TAILORED) * records.var() else None
+
+
+def retried_until_won(plays: Plays) -> bool:
+    """Whether a loss is mostly followed by a retry, and a win mostly is not."""
+    follows = plays.so_far()[1:] > 0
+    retries, won = np.diff(plays.challenges)[follows] == 0, plays.standard[:-1][follows] > 0.5
+    if not plays.scale.binary or won.all() or not won.any():
+        return False
+    return bool(retries[~won].mean() - retries[won].mean() > 0.5)
 
 
 def _records(plays: Plays, so_far: Codes) -> Array:

@@ -1,7 +1,7 @@
 """Trains the filter on batches of players, while each kind of effect learns its own prior.
 
 A kind is one column of the table among challenges, among skills or among features. Its prior
-variance follows MacKay's (1992) evidence rule, so effects that the log cannot support shrink to
+variance follows MacKay's evidence rule, so effects that the log cannot support shrink to
 nothing. That is how the model picks its capacity.
 """
 
@@ -50,7 +50,7 @@ class Descent:
         self.precisions = 1 / self.first_variances
         self.information = np.zeros_like(self.values)
         self._direction = np.zeros_like(self.values)
-        self._steps = 0
+        self._signs, self._steps = prior.signs, 0
 
     def step(self, gradient: Array, pace: float, newton: float) -> None:
         """Move by about `pace`, but by no more than `newton` Newton steps in one epoch."""
@@ -62,6 +62,7 @@ class Descent:
         size = np.minimum(np.sqrt(variances) * (pace * math.sqrt(self.batches)), variances * newton)
         pull = (self.values - self.means) * self.precisions / self.batches
         self.values -= size * (self._direction + pull)
+        self.values[0, self.values[0] * self._signs < 0] = 0
 
     def variances(self) -> Array:
         return 1 / (self.information + self.precisions)

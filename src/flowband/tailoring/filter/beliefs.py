@@ -60,7 +60,7 @@ HALF_IDLE = 20.0
 
 
 class Play(NamedTuple):
-    """A play, and its scratch. `work` starts as zeros; `line` and `gain` hold one number an axis."""
+    """A play, and its scratch. `work` starts as zeros; `line` and `gain` are `rank` long."""
 
     profile: Floats
     blocks: int

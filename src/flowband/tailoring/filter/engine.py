@@ -60,11 +60,11 @@ class FilterEngine:
         self, state: State, entry: Entry, outcome: float, attempts: float, pause: float
     ) -> None:
         sighting: Sighting | None = state.sighting
-        if sighting is None or sighting[0] != entry or sighting[1] != pause:
+        if sighting is None or sighting[:2] != (entry, pause) or sighting[4][0] is not state.shared:
             sighting = self._sight(state, entry, pause)
         _, _, steps, profile, blocks, work = sighting
         shared, own, *skills = steps.observe(profile, work, (outcome, attempts, pause), *blocks)
-        state.shared, state.challenges[entry.id], state.sighting = shared, own, None
+        state.shared, state.challenges[entry.id] = shared, own
         for i, block in enumerate(skills):
             state.skills[entry.skills[i]] = block
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from flowband.core.arrays import Array
+from flowband.core.arrays import Array, Indices, Mask
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.catalogue import Entry
 from flowband.tailoring.engine import Ahead
@@ -20,8 +19,6 @@ from flowband.tailoring.filter.parameters import Parameters
 from flowband.tailoring.filter.state import BLANK, Block, State
 from flowband.tailoring.scale import Scale
 
-Places = NDArray[np.intp]
-
 
 class Gathered(NamedTuple):
     """A pool, with a column for each challenge. Those with fewer skills have shares of 0."""
@@ -30,10 +27,10 @@ class Gathered(NamedTuple):
     blocks: dict[str, int]
     """A number from 1 for each distinct id."""
     skill_blocks: dict[str, int]
-    members: Places
+    members: Indices
     """The number of each column's id, and below it those of its skills."""
     shares: Array
-    teaches: NDArray[np.bool_]
+    teaches: Mask
 
     @classmethod
     def of(
@@ -51,11 +48,11 @@ class Gathered(NamedTuple):
         table = np.ascontiguousarray(np.array(profiles).T)
         return cls(table, ids, skills, members, shares[1:], _teaches(table, dynamics))
 
-    def flatten(self, state: State) -> tuple[Array, Places]:
-        """The blocks that this pool touches as one table, and where each of `members` lies in it."""
+    def flatten(self, state: State) -> tuple[Array, Indices]:
+        """The blocks that this pool touches as one table, and where `members` lie in it."""
         numbers = [*state.shared, *BLANK]
 
-        def add(places: dict[str, int], played: Mapping[str, Block]) -> Places:
+        def add(places: dict[str, int], played: Mapping[str, Block]) -> Indices:
             slots = np.full(len(places) + 1, len(state.shared))
             for name in places.keys() & played.keys():
                 slots[places[name]] = len(numbers)
@@ -66,7 +63,7 @@ class Gathered(NamedTuple):
         return np.array(numbers), np.vstack([own[self.members[0]], skill[self.members[1:]]])
 
 
-def _teaches(profiles: Array, dynamics: Dynamics) -> NDArray[np.bool_]:
+def _teaches(profiles: Array, dynamics: Dynamics) -> Mask:
     """Whether a second try at a challenge goes better than the first, other things equal.
 
     Where it seems not to, the log's winners moved on and left the rest: that is selection, and
@@ -85,10 +82,10 @@ class FilterSurvey:
     correction: Correction
     pool: Gathered
     state: Array
-    slots: Places
+    slots: Indices
     pause: float
 
-    def __call__(self, which: Places, ahead: Ahead) -> tuple[Array, Array, Array, Array]:
+    def __call__(self, which: Indices, ahead: Ahead) -> tuple[Array, Array, Array, Array]:
         dynamics, profile = self.parameters.dynamics, list(self.pool.profiles.take(which, axis=1))
         slots: Any = [0, *self.slots.take(which, axis=1)]
         shares: Any = [1.0, 1.0, *self.pool.shares.take(which, axis=1)]

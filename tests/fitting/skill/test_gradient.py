@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from flowband.fitting.skill.centring import Centring
+from flowband.fitting.skill.objective import Objective
+from flowband.fitting.skill.plays import read_plays
+from flowband.tailoring.filter.layout import DYNAMICS, LOCAL_AXES, Dynamics
+from tests.tailoring.models import KINDS, puzzle_log
+
+RANK = 4
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "attempts"])
+def test_the_gradient_matches_finite_differences(kind):
+    log, attempts = puzzle_log(kind if kind in KINDS else "graded")[:120], None
+    if kind == "attempts":
+        log, attempts = log.assign(tries=log["outcome"] + np.arange(120) % 3 + 1), "tries"
+    plays, rng = read_plays(log, ["size"], attempts), np.random.default_rng(0)
+    with Objective(plays, plays.features / 3 - 2, RANK) as objective:
+        centring = Centring(objective)
+        values = rng.normal(0, 0.15, objective.shape)
+        rates = rng.uniform(0, 0.2, (2 * LOCAL_AXES + RANK) * DYNAMICS)
+
+        def at(values, rates):
+            dynamics = Dynamics(RANK, rates, centring.horizons)
+            return objective.gradient(centring.table(values), dynamics, np.arange(plays.players))
+
+        gradient = at(values, rates)[1]
+        by_values = centring.gradient(gradient.table)
+        for column in range(values.shape[1]):
+            move = np.zeros(values.shape)
+            move[:, column] = 1e-6 * rng.normal(size=len(values))
+            slope = (at(values + move, rates)[0] - at(values - move, rates)[0]) / 2
+            assert (by_values * move).sum() == pytest.approx(slope, rel=1e-3, abs=1e-9)
+        for move in 1e-7 * np.eye(len(rates)):
+            slope = (at(values, rates + move)[0] - at(values, rates - move)[0]) / 2
+            assert gradient.rates @ move == pytest.approx(slope, rel=1e-3, abs=1e-10)

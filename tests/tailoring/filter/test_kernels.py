@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from flowband.tailoring.filter import layout, steps
+from flowband.tailoring.filter.beliefs import Play, learn, look
+from flowband.tailoring.filter.correction import Correction, correct
+from flowband.tailoring.filter.outcomes import judge
+from tests.tailoring.models import KINDS, corrected, played
+
+
+def test_the_shared_belief_is_a_kalman_filter():
+    """Against the textbook's matrices, with Gaussian noise."""
+    rng, rank, noise = np.random.default_rng(0), 4, 0.5
+    rates = np.zeros((2 * layout.LOCAL_AXES + rank, layout.DYNAMICS))
+    rates[-rank:, layout.PER_PLAY] = rng.uniform(0, 0.3, rank)
+    dynamics, fade = layout.Dynamics(rank, rates.ravel(), [1.0] * 3), np.exp(-rates[-rank:, 0])
+    state, mean, covariance = np.zeros(layout.block_length(rank)), np.zeros(rank), np.eye(rank)
+    for outcome in rng.normal(size=20):
+        profile = np.zeros(layout.profile_length(rank))
+        profile[layout.NOISE], profile[layout.TAILS] = noise - 1e-3, 1e12
+        profile[-rank:] = line = rng.normal(size=rank)
+        scratch = np.zeros(layout.work_at(1, rank)), np.zeros(rank), np.zeros(rank)
+        play = Play(profile, 1, [0], [1.0], *scratch)
+        seen = look(dynamics, state, play, 0.0, 0.0, 0.0, 0.0)
+        learn(rank, state, play, 0.0, *judge(False, profile, *seen, outcome, 1.0)[1:])
+
+        mean, covariance = fade * mean, np.outer(fade, fade) * covariance + np.diag(1 - fade**2)
+        assert seen == pytest.approx((line @ mean, line @ covariance @ line))
+        gain = covariance @ line / (line @ covariance @ line + noise)
+        mean = mean + gain * (outcome - line @ mean)
+        covariance -= np.outer(gain, line @ covariance)
+
+
+def test_the_two_forms_of_the_correction_agree():
+    network = corrected().engine.parameters.network
+    inputs = np.random.default_rng(0).normal(0, 2, (5, layout.INPUTS))
+    assert Correction(network)(inputs) == pytest.approx([correct(network, row) for row in inputs])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_unrolled_steps_equal_the_kernels_as_written(kind, monkeypatch):
+    model = corrected(kind)
+    monkeypatch.setattr(steps, "unroll", lambda work, lengths: work)
+    monkeypatch.setattr(steps, "symbolic", lambda kernel: kernel)
+    engine = type(model.engine)(model.engine.catalogue, model.scale, model.engine.parameters)
+    fast, plain = played(model, kind), played(type(model)(engine), kind)
+    for challenge in model.challenges:
+        assert fast.forecast(challenge, at=2e9) == pytest.approx(plain.forecast(challenge, at=2e9))
