@@ -151,8 +151,8 @@ def baked(data):
 
 def _c_seconds(model, observations):
     def value(name, seen):
-        is_text = isinstance(seen, str)
-        return f"{{{json.dumps(name)}, {0 if is_text else float(seen)}, {json.dumps(seen) if is_text else 0}}}"
+        number, text = (0, json.dumps(seen)) if isinstance(seen, str) else (float(seen), "NULL")
+        return f"{{{json.dumps(name)}, {number}, {text}}}"
 
     rows = ",\n".join("{" + ", ".join(map(value, row, row.values())) + "}" for row in observations)
     with TemporaryDirectory() as folder:

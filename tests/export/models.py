@@ -1,5 +1,6 @@
 """Small models that between them use everything that an export carries."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -15,6 +16,7 @@ from flowband.tailoring.filter.engine import FilterEngine
 from flowband.tailoring.filter.parameters import Parameters
 from flowband.tailoring.model import SkillModel
 from flowband.tailoring.scale import Scale
+from flowband.tuning.equations import Shape
 
 HOSTILE = ['"); exit(3); //', "*/ #error `${x}` </script>", "??/\n\\", "__proto__", "火🔥\u2028é"]
 
@@ -77,6 +79,15 @@ FUN = {
 
 def described(game, **changes):
     return CausalModel(Game.from_dict(game | changes))
+
+
+def bent_and_borrowing():
+    """What only a fit gives: a response with a floor, and form borrowed from another factor."""
+    factors = {"aim": {"typical": 40, "caused_by": {"weapon": "+"}}, **ARENA["factors"]}
+    model = described(ARENA, factors=factors)
+    floor = Shape("deaths", (2.1, 0.4, 0.0, -0.3), (-3.0, -1.0, 0.5, 2.0))
+    deaths = replace(model.equations["deaths"], bend=floor, borrows={"aim": -0.6})
+    return CausalModel(model.game, model.equations | {"deaths": deaths})
 
 
 @cache

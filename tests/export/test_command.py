@@ -81,7 +81,8 @@ def test_two_headers_share_a_program_that_calls_no_allocator(tmp_path):
         '  a_start(tuner, text), a_observe(tuner, (const a_value[]){{"deaths", 3, NULL}}, 1);\n'
         "  a_adjust(tuner), a_save(tuner, text, 99), b_start(player, text);\n"
         "  b_observe(player, b_next(player, 0.7), 1), b_save(player, text, 99);\n"
-        '  return a_number(tuner, "enemies") + *a_choice(tuner, "weapon");\n}\n'
+        '  return a_number(tuner, "enemies") + *a_choice(tuner, "weapon")'
+        "    + a_predict(tuner, text, NULL, 0);\n}\n"
     )
     compiling = ["gcc", "-std=c99", "-O2", "-fno-stack-protector", *STRICT, "-c", "both.c"]
     subprocess.run(compiling, cwd=tmp_path, check=True)
@@ -109,7 +110,8 @@ const within = (keys) => junk.flatMap((x) => [x, ...keys.map((key) => ({ [key]: 
 def test_a_javascript_tuner_takes_python_s_names_and_any_junk(tmp_path):
     script = """
     const tuner = new game.Tuner(), twin = new game.Tuner(null);
-    assert.ok(tuner.observe({ deaths: 3 }, { context: { level: 12 }, settings: { enemies: 5 }, id: 7 }));
+    const options = { context: { level: 12 }, settings: { enemies: 5 }, id: 7 };
+    assert.ok(tuner.observe({ deaths: 3 }, options));
     twin.observe({ deaths: 3 }, { enemies: 5 }, { level: "12" });
     assert.ok(!tuner.observe({ deaths: 3 }, { id: "7" }));
     assert.deepEqual(tuner.adjust({ context: { level: 12 } }), twin.adjust({ level: "12" }));
@@ -137,11 +139,13 @@ def test_a_javascript_tuner_takes_python_s_names_and_any_junk(tmp_path):
 def test_a_javascript_player_takes_any_junk(tmp_path):
     script = """
     const player = new game.Player();
-    assert.deepEqual(player.forecast("new", ["keys", "jumps"]), player.forecast("new", { skill: "keys|jumps" }));
+    const listed = player.forecast("new", ["keys", "jumps"]);
+    assert.deepEqual(listed, player.forecast("new", { skill: "keys|jumps" }));
     assert.equal(player.next(0.7, ["level-2"]), "level-2");
     player.forecast("level-2", { ahead: 3 });
     assert.match(player.problem, /ahead/);
-    for (const x of within(["skill", "features", "attempts", "at", "id", "among", "variety", "seed"])) {
+    const keys = ["skill", "features", "attempts", "at", "id", "among", "variety", "seed"];
+    for (const x of within(keys)) {
       new game.Player(x), player.observe(x, x), player.observe("level-1", 1, x);
       assert.ok(player.forecast(x, x).mean > 0 && game.challenges.includes(player.next(x, x, x)));
     }

@@ -9,8 +9,17 @@ import numpy as np
 import pytest
 
 from flowband import CausalModel
-from flowband.games.starfighter.host import StarfighterHost
-from tests.export.models import ARENA, FUN, HOSTILE, RACE, SIEGE, described, fitted_levels
+from flowband.games.slime.host import SlimeHost
+from tests.export.models import (
+    ARENA,
+    FUN,
+    HOSTILE,
+    RACE,
+    SIEGE,
+    bent_and_borrowing,
+    described,
+    fitted_levels,
+)
 
 STORED = Path(__file__).parents[1] / "fixtures" / "stored" / "exported_tuner.json"
 LANGUAGES = ["js", "csharp", "c", "c++"]
@@ -20,7 +29,8 @@ MODELS = {
     "race": lambda: described(RACE),
     "fun": lambda: described(FUN),
     "levels": fitted_levels,
-    "starfighter": StarfighterHost.load_model,
+    "slime": SlimeHost.load_model,
+    "bent": bent_and_borrowing,
 }
 
 
@@ -44,7 +54,7 @@ def any_control(game, rng):
     name, knob = rng.choice(list(game.knobs.items()))
     order = knob.choices.index if knob.choices else None
     ends = sorted([any_setting(knob, rng), any_setting(knob, rng)], key=order)
-    offsets = ["normal", *[0.1] * (not game.target.maximize), *["hard"] * bool(game.target.harder)]
+    offsets = ["normal"] if game.target.maximize else [0.1, "hard" if game.target.harder else 0]
     return rng.choice(
         [
             {"mode": rng.choice(["on", "on", "frozen", "off"])},
@@ -222,7 +232,7 @@ def test_a_chain_of_factors_carries_over_from_no_data_to_a_fit(exported):
             tuner.observe(player.play({}))
         return new.tuner(tuner.save()).predict()
 
-    fitted = StarfighterHost.load_model()
+    fitted = bent_and_borrowing()
     signs = CausalModel(fitted.game)
     assert carried(exported(signs, "js"), exported(fitted, "js")) == near(carried(signs, fitted))
 

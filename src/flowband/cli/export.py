@@ -38,8 +38,8 @@ def _report(result: "Export") -> "Report":
     findings = [f"Wrote {result.path}: a {result.offers} in {language}, {size}."]
     if fidelity := result.fidelity:
         findings += [
-            f"On {fidelity.players} simulated players of {fidelity.rounds} rounds each, it made the "
-            f"same decision as Python in {fidelity.same_decisions:.1%} of rounds.",
+            f"On {fidelity.players} simulated players of {fidelity.rounds} rounds each, it made "
+            f"the same decision as Python in {fidelity.same_decisions:.1%} of rounds.",
             f"Its error was {fidelity.ratio:.2f} times Python's: {fidelity.error:.4g} against "
             f"{fidelity.original_error:.4g}.",
         ]

@@ -9,7 +9,7 @@ from flowband.core.progress import Progress, silent
 from flowband.core.values import as_seed
 from flowband.export.fidelity import Fidelity, measure
 from flowband.export.source import LANGUAGES, Language, Model, translate
-from flowband.trials.sources import open_model
+from flowband.fitting.opening import open_model
 from flowband.tuning.description import Game
 from flowband.tuning.model import CausalModel
 

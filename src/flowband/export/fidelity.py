@@ -20,7 +20,7 @@ from flowband.tuning.model import CausalModel
 WORST_RATIO = 1.2
 _PLAYERS, _ROUNDS, _CHALLENGES = 8, 25, 16
 _SECOND_OPINION = 6
-"""Once two runs part, luck decides their errors: a poor ratio is retried on this many times more."""
+"""Once two runs part, luck decides their errors: a poor ratio is retried on many more players."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Fidelity:
     players: int
     rounds: int
     same_decisions: float
-    """The share of rounds in which both chose alike, a continuous knob to 0.1% of its range."""
+    """The share of rounds in which both chose alike, a number to 0.1% of its knob's range."""
     error: float
     original_error: float
 
@@ -108,9 +108,9 @@ def _are_alike(model: Any, one: Any, other: Any) -> bool:
     return one == other or (
         isinstance(model, CausalModel)
         and all(
-            abs(one[name] - other[name]) <= 1e-3 * (knob.max - knob.min)
-            if knob.type == "float"
-            else one[name] == other[name]
+            one[name] == other[name]
+            if knob.choices
+            else abs(one[name] - other[name]) <= 1e-3 * (knob.max - knob.min)
             for name, knob in model.game.knobs.items()
         )
     )

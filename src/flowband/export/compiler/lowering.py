@@ -1,7 +1,8 @@
-"""Lowers kernels to the intermediate form, once for each set of arrays and tuples they are given."""
+"""Lowers kernels to the intermediate form, once for each set of arrays and tuples given them."""
 
 import ast
 import inspect
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from itertools import count
@@ -82,7 +83,7 @@ class _Body(Scope):
     def __init__(self, program: Program, kernel: Kernel, name: str, arguments: list[Any]) -> None:
         tree = getattr(kernel, "tree", None) or _tree(kernel)
         super().__init__(program, kernel.__globals__)
-        words = ast.unparse(tree.returns).replace("tuple[", "").strip("]").split(", ")  # type: ignore[arg-type]
+        words = ast.unparse(tree.returns).replace("tuple[", "").strip("]").split(", ")
         types = tuple(_SCALARS[word] for word in words if word != "None")
         self.function = Function(name, *((types[0], ()) if len(types) == 1 else ("void", types)))
         for parameter, argument in zip(tree.args.args, arguments, strict=True):
@@ -99,8 +100,8 @@ class _Body(Scope):
         return Expression("local", kind, (f"{name}_",))
 
     def _local(self, name: str, kind: Type) -> Expression:
-        """The trailing mark keeps a name clear of every language's keywords."""
-        marked = f"{name.strip('_') or 'unused'}_"
+        """The trailing mark keeps a name clear of keywords. A trace's t1, t2, ... need none."""
+        marked = name if re.fullmatch(r"t\d+", name) else f"{name.strip('_')}_"
         return Expression("local", self.function.locals.setdefault(marked, kind), (marked,))
 
     def _kept(self, value: Expression, into: list[Statement]) -> Expression:

@@ -130,6 +130,8 @@ class Printer(ABC):
         binding = _BINDING.get(value.op, _COMPARISON)
         chained = binding > _COMPARISON or parts[0].op == value.op
         left, right = show(parts[0], binding + (not chained)), show(parts[1], binding + 1)
+        if value.op == "*" and self.aliases:
+            return f"{left}*{right}", binding
         return f"{left} {self.signs.get(value.op, value.op)} {right}", binding
 
     def _block(self, statements: Sequence[Statement]) -> Iterator[str]:

@@ -55,7 +55,7 @@ class Symbol(_Traced, NDArrayOperatorsMixin):
         raise UntranslatableError("the traced code branches on a value")
 
 
-class Symbols(_Traced, np.ndarray):  # type: ignore[misc]
+class Symbols(_Traced, np.ndarray):
     """An array of objects, each a number or a `Symbol`."""
 
 
@@ -157,7 +157,8 @@ def _interpolate(place: Any, axis: Any, values: Any) -> Any:
         place, knots = scaled[0], (knots - shift) / scaled[1]
     else:
         knots = knots - shift
-    tables = _tidy(knots, np.ptp(knots)), _tidy(heights, np.abs(heights).max())
+    reach = min(np.ptp(knots), 1e3 * np.diff(knots).min())
+    tables = _tidy(knots, reach), _tidy(heights, np.abs(heights).max())
     return record(place.graph, "curve", place, *tables)
 
 

@@ -79,7 +79,7 @@ def name_skills(machine: Machine, length: int) -> None:
 
 @kernel
 def set_feature(machine: Machine, name: float, value: float) -> bool:
-    place = find(machine.roster.index, FEATURES, name)
+    place = find(machine.roster.names, FEATURES, name)
     if not 0 <= place < len(machine.entry.features):
         return refuse(machine.problem, UNKNOWN_NAME)
     if not is_number(value):
@@ -171,7 +171,7 @@ def observe(
 @kernel
 def offer(machine: Machine, challenge: float) -> bool:
     """Add a known challenge to those that `choose` picks among."""
-    place = find(machine.roster.index, CHALLENGES, challenge)
+    place = find(machine.roster.names, CHALLENGES, challenge)
     count = machine.counts[OFFERED]
     if place < 0:
         return refuse(machine.problem, UNKNOWN_NAME)

@@ -20,7 +20,7 @@ PLACE, COUNT = range(2)
 class Roster(NamedTuple):
     """The catalogue. Tables by challenge end with a row for any that the fit never saw."""
 
-    index: Index
+    names: Index
     challenges: int
     skills: int
     challenge_keys: Floats
@@ -70,7 +70,7 @@ def clear(entry: Entry) -> None:
 
 @kernel
 def resolve(roster: Roster, entry: Entry) -> None:
-    place = find(roster.index, CHALLENGES, entry.play[CHALLENGE])
+    place = find(roster.names, CHALLENGES, entry.play[CHALLENGE])
     if place < 0:
         place = roster.challenges
     given = int(entry.play[SKILL_COUNT])
@@ -80,7 +80,7 @@ def resolve(roster: Roster, entry: Entry) -> None:
     for i in range(entry.found[COUNT]):
         key = entry.play[FIRST_SKILL + i] if given > 0 else roster.usual_skills[first + i]
         entry.skill_keys[i] = key
-        entry.skill_places[i] = find(roster.index, SKILLS, key)
+        entry.skill_places[i] = find(roster.names, SKILLS, key)
     for i in range(len(entry.features)):
         value = entry.play[FIRST_FEATURE + i]
         usual = roster.usual_features[place * len(entry.features) + i]

@@ -58,7 +58,7 @@ def _save_play(machine: Machine, at: int) -> None:
         put(text, history[at + place])
     for feature in range(len(machine.entry.features)):
         if history[at + FIRST_FEATURE + feature] != NONE:
-            put(text, key_at(machine.roster.index, FEATURES, feature))
+            put(text, key_at(machine.roster.names, FEATURES, feature))
             put(text, history[at + FIRST_FEATURE + feature])
 
 
@@ -75,7 +75,7 @@ def _recall_play(machine: Machine, challenge: float) -> None:
     for _ in range(int(take_within(text, 0.0, MOST_SKILLS))):
         add_skill(machine, take(text))
     while has_more(text):
-        place = find(machine.roster.index, FEATURES, take(text))
+        place = find(machine.roster.names, FEATURES, take(text))
         value = take_within(text, -LARGEST_NUMBER, LARGEST_NUMBER)
         if 0 <= place < len(machine.entry.features):
             play[FIRST_FEATURE + place] = value

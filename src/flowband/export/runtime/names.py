@@ -49,7 +49,7 @@ def key_for(name: str) -> float:
 
 
 def keys_for(names: Iterable[str]) -> list[float]:
-    """The keys of distinct names, which are refused if an exported file could not tell them apart."""
+    """The keys of distinct names, refused if an exported file could not tell them apart."""
     by_key: dict[float, str] = {}
     for name in names:
         if "\0" in name:

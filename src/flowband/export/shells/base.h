@@ -11,6 +11,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The checks on values, and agreement with other platforms, rest on exact arithmetic. */
+#ifdef _MSC_VER
+#pragma float_control(precise, on, push)
+#endif
+
 /* Stands for a number that is not given. */
 #define {{ name | upper }}_NONE {{ absent }}
 
@@ -32,7 +37,17 @@ typedef struct {{ name }}_machine {
 
 {{ tables }}
 
+/* Branches that this model never takes may name cells that it does not have. */
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#endif
+
 {{ functions }}
+
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
 
 static inline int {{ name }}_k_lend({{ name }}_machine *m, const char *text) {
   int length = 0;
@@ -75,5 +90,9 @@ static inline double {{ name }}_observations({{ name }}_{{ kind }} *m) {
 }
 
 {% block api %}{% endblock %}
+
+#ifdef _MSC_VER
+#pragma float_control(pop)
+#endif
 
 #endif

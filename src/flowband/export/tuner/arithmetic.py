@@ -77,7 +77,7 @@ class Arithmetic(NamedTuple):
 
 class Cell(NamedTuple):
     array: str
-    index: tuple[int, ...]
+    place: tuple[int, ...]
 
 
 class Tracer:

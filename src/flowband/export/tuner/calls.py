@@ -51,7 +51,7 @@ def knob_value(machine: Machine, knob: int, number: float, label: float) -> floa
     """A value as the equations read it, or NONE if the knob cannot take it."""
     knobs = machine.knobs
     if knobs.types[knob] == CHOICE:
-        place = find(machine.index, CHOICES + knob, label)
+        place = find(machine.names, CHOICES + knob, label)
         return float(place) if place >= 0 else NONE
     if not knobs.lowest[knob] <= number <= knobs.highest[knob]:
         return NONE
@@ -74,7 +74,7 @@ def _stage_measure(machine: Machine, at: int, number: float) -> bool:
 
 @kernel
 def stage(machine: Machine, name: float, number: float, label: float) -> bool:
-    at = find(machine.index, NAMES, name)
+    at = find(machine.names, NAMES, name)
     given = at - len(machine.knobs.values)
     if not 0 <= at < machine.first_derived:
         return refuse(machine.problem, UNKNOWN_NAME)
@@ -235,7 +235,7 @@ def adjust(machine: Machine, progress: float, at: float) -> bool:
 @kernel
 def predict(machine: Machine, name: float) -> float:
     """A factor's or derived value's expectation at what was staged, or NONE for another name."""
-    at = find(machine.index, NAMES, name)
+    at = find(machine.names, NAMES, name)
     factor = at - len(machine.numbers.row)
     count = len(machine.factors.kinds)
     if factor < 0 or (factor >= count and at < machine.first_derived):

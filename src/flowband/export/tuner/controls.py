@@ -29,7 +29,7 @@ def _change(machine: Machine, controls: Floats, place: int, value: float) -> Non
 @kernel
 def knob_called(machine: Machine, name: float) -> int:
     """-1, with the problem noted, if there is none."""
-    knob = find(machine.index, NAMES, name)
+    knob = find(machine.names, NAMES, name)
     if 0 <= knob < len(machine.knobs.values):
         return knob
     refuse(machine.problem, UNKNOWN_NAME)
@@ -38,7 +38,7 @@ def knob_called(machine: Machine, name: float) -> int:
 
 @kernel
 def set_mode(machine: Machine, word: float) -> bool:
-    mode = find(machine.index, MODE_WORDS, word)
+    mode = find(machine.names, MODE_WORDS, word)
     if mode < 0:
         return refuse(machine.problem, BAD_VALUE)
     _change(machine, machine.status, MODE, mode)
@@ -49,7 +49,7 @@ def set_mode(machine: Machine, word: float) -> bool:
 def set_offset(machine: Machine, number: float, word: float) -> bool:
     named = 0.0
     if not is_number(number):
-        place = find(machine.index, OFFSET_WORDS, word)
+        place = find(machine.names, OFFSET_WORDS, word)
         if place < 0:
             return refuse(machine.problem, BAD_VALUE)
         number, named = 0.0, machine.aim.named_offsets[place]

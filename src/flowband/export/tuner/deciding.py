@@ -36,7 +36,7 @@ def place_given(machine: Machine, given: int, value: float) -> None:
     machine.numbers.changed[given] = 1.0 if value != machine.givens.met[given] else 0.0
     machine.numbers.row[at] = machine.givens.typical[given]
     if machine.givens.types[given] == CHOICE:
-        place = find(machine.index, CHOICES + at, value)
+        place = find(machine.names, CHOICES + at, value)
         if place >= 0:
             machine.numbers.row[at] = float(place)
     elif value != NONE:
@@ -63,7 +63,7 @@ def wanted(machine: Machine) -> float:
     """NONE for the maximum, or for a context that has no target."""
     aim = machine.aim
     if aim.by >= 0:
-        listed = find(machine.index, TARGETS, machine.givens.held[aim.by])
+        listed = find(machine.names, TARGETS, machine.givens.held[aim.by])
         if listed >= 0:
             return aim.table[listed]
     return curve_value(aim.positions, aim.values, machine.status[PROGRESS])

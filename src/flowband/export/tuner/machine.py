@@ -125,7 +125,7 @@ class Work(NamedTuple):
 class Machine(NamedTuple):
     """Names are listed as knobs, givens, factors, exposures and derived values."""
 
-    index: Index
+    names: Index
     first_derived: int
     model_key: float
     prior: Floats

@@ -80,7 +80,7 @@ def _expect_plainly(machine: Machine) -> None:
 def _put_setting(machine: Machine, knob: int, values: Floats) -> None:
     value = values[knob]
     if machine.knobs.types[knob] == CHOICE and value != NONE:
-        value = key_at(machine.index, CHOICES + knob, int(value))
+        value = key_at(machine.names, CHOICES + knob, int(value))
     put(machine.text, value)
 
 
@@ -90,7 +90,7 @@ def _take_setting(machine: Machine, knob: int, values: Floats) -> None:
     knobs = machine.knobs
     value = take(machine.text)
     if knobs.types[knob] == CHOICE:
-        place = find(machine.index, CHOICES + knob, value)
+        place = find(machine.names, CHOICES + knob, value)
         if place >= 0:
             values[knob] = float(place)
     elif value != NONE:
@@ -102,7 +102,7 @@ def _take_setting(machine: Machine, knob: int, values: Floats) -> None:
 @kernel
 def _save_knob(machine: Machine, knob: int) -> None:
     knobs = machine.knobs
-    put_record(machine.text, _KNOB, key_at(machine.index, NAMES, knob))
+    put_record(machine.text, _KNOB, key_at(machine.names, NAMES, knob))
     put(machine.text, knobs.types[knob] == CHOICE)
     _put_setting(machine, knob, knobs.values)
     _put_setting(machine, knob, knobs.sitting_start)
@@ -137,7 +137,7 @@ def _save_summary(machine: Machine, factor: int) -> None:
     places = machine.places
     unit = numbers.state[places.units + factor]
     if numbers.state[places.seen + factor] > 0.0:
-        put_record(text, _SUMMARY, key_at(machine.index, NAMES, len(numbers.row) + factor))
+        put_record(text, _SUMMARY, key_at(machine.names, NAMES, len(numbers.row) + factor))
         put(text, machine.factors.kinds[factor])
         put(text, numbers.expected[factor])
         put(text, numbers.spread[factor] * unit)
@@ -197,7 +197,7 @@ def save(machine: Machine, room: int) -> int:
     for knob in range(count):
         _save_knob(machine, knob)
     for given in range(len(givens.held)):
-        put_record(text, _GIVEN, key_at(machine.index, NAMES, count + given))
+        put_record(text, _GIVEN, key_at(machine.names, NAMES, count + given))
         put(text, givens.types[given])
         put(text, givens.held[given])
         put(text, givens.met[given])
@@ -266,6 +266,6 @@ def resume(machine: Machine, length: int) -> bool:
             while has_more(text):
                 remember_id(machine, take(text))
         else:
-            _resume_named(machine, tag, find(machine.index, NAMES, name), same)
+            _resume_named(machine, tag, find(machine.names, NAMES, name), same)
     obey_controls(machine)
     return True

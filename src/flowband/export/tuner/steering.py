@@ -10,15 +10,14 @@ from flowband.export.tuner.machine import (
     CONTINUOUS,
     IF_EASIER,
     MODE,
-    MOST_WHOLE_OPTIONS,
     OFF,
     ON,
-    SHARES,
     WHOLE,
     Knobs,
     Machine,
     Work,
 )
+from flowband.tuning.steering import MOST_WHOLE_OPTIONS, SHARES
 
 
 @kernel
