@@ -107,7 +107,6 @@ def test_other_things_are_refused(log):
         diagnose_tuning(log)
 
 
-@pytest.mark.xfail(reason="The tuner does not record exposures yet.", strict=True)
 def test_a_count_is_set_against_its_target_as_a_rate():
     factor = {"exposure": "seconds", "coefficients": {"enemies": 0.1}, "intercept": 0}
     game = Game(LINEAR.knobs, {"hits": factor}, {"factor": "hits", "value": 3})

@@ -141,7 +141,7 @@ before = set(sys.modules)
 from flowband import CausalModel
 tuner = CausalModel.load(sys.argv[1]).tuner()
 tuner.observe({"deaths": 3}); tuner.adjust(); tuner.explain(); tuner.save()
-print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names - {"numpy"})
+print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
 """
     loaded = subprocess.check_output(
         [sys.executable, "-c", program, tmp_path / "arena.json"], text=True

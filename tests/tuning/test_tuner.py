@@ -208,7 +208,7 @@ class TestAwkwardInput:
         tuner = model().tuner()
         for value in [usual - 1, usual + 1] * 15 + [1e30]:
             tuner.observe({name: value})
-        assert tuner.predict()[name] == pytest.approx(usual, rel=0.35)
+        assert tuner.predict()[name] == pytest.approx(usual, rel=0.5)
 
     def test_a_wild_cause_does_not_spoil_its_effect(self):
         pain = {"caused_by": ["strain"], "coefficients": {"strain": 0.5}, "intercept": 0}

@@ -23,7 +23,7 @@ def causal_evaluation_report(evaluation: "CausalEvaluation") -> Report:
         "Root mean square errors, on the log scale for a positive factor. Each value was predicted "
         "from the player's earlier rows and its causes in the same row.",
     )
-    opening = f"Predicted {evaluation.rows:,} rows from {evaluation.players:,} players, then learned each."
+    opening = f"Predicted {evaluation.rows:,} rows from {evaluation.players:,} players."
     caption = (
         "Left: outcomes against predictions, in tenths. Right: error as the player becomes known."
     )
@@ -41,7 +41,8 @@ def causal_evaluation_report(evaluation: "CausalEvaluation") -> Report:
 
 
 def _finding(score: "FactorScore") -> str:
-    text = f"{score.factor}: the error is {score.error:.3g}, against {score.error_of_mean:.3g} for the mean"
+    text = f"{score.factor}: the error is {score.error:.3g}"
+    text += f", against {score.error_of_mean:.3g} for the mean"
     if math.isnan(score.coverage):
         return text + "."
     return f"{text}, and the 90% intervals hold {score.coverage:.1%} of plays."

@@ -75,7 +75,7 @@ def _responses(model: CausalModel) -> Chart:
         grid = figure.subplots(down, across, sharey=True, squeeze=False)
         for index, (axes, (name, knob)) in enumerate(zip(grid.flat, knobs, strict=False)):
             points = (
-                np.arange(len(knob.choices))
+                np.arange(float(len(knob.choices)))
                 if knob.choices
                 else np.linspace(knob.min, knob.max, 60)
             )
@@ -110,4 +110,7 @@ def _response(model: CausalModel, knob: int, points: Array, z: float) -> Array:
     shifts = z * spreads * pulls / (np.linalg.norm(pulls) or 1.0)
     values = view.column[:, None].repeat(len(points), axis=1)
     values[knob] = points
-    return network.expect(values, view.weights, view.units, shifts[:, None])[model.watched[0]]
+    expected: Array = network.expect(values, view.weights, view.units, shifts[:, None])[
+        model.watched[0]
+    ]
+    return expected

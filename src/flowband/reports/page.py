@@ -45,10 +45,13 @@ class Chart:
     size: tuple[float, float] = (9.0, 3.6)
 
 
+Part = str | Table | Chart
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    parts: Sequence[str | Table | Chart]
+    parts: Sequence[Part]
 
 
 @dataclass(frozen=True)

@@ -112,17 +112,13 @@ class Equation:
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Equation":
-        terms = tuple(
-            Term(
-                **_frozen(term)
-                | {key: Shape(**_frozen(term[key])) for key in ("shape", "partner") if key in term}
-            )
-            for term in data["terms"]
-        )
-        covariance = tuple(tuple(row) for row in data["covariance"])
-        parts = {"terms": terms, "covariance": covariance, "noise": Noise(**data["noise"])}
-        bend = Shape(**_frozen(data["bend"])) if data.get("bend") else None
-        return cls(**{**data, **parts, "bend": bend})
+        parts = {
+            "terms": tuple(Term(**_frozen(term)) for term in data["terms"]),
+            "covariance": tuple(map(numbers, data["covariance"])),
+            "noise": Noise(**data["noise"]),
+            "bend": data["bend"] and Shape(**_frozen(data["bend"])),
+        }
+        return cls(**{**data, **parts})
 
 
 def numbers(values: Any) -> Numbers:
@@ -136,4 +132,11 @@ def _changed(record: Shape | Term) -> dict[str, Any]:
 
 
 def _frozen(data: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: numbers(each) if isinstance(each, list) else each for key, each in data.items()}
+    """A stored term's or shape's fields, with lists as tuples and tables as shapes."""
+
+    def frozen(value: Any) -> Any:
+        if isinstance(value, dict):
+            return Shape(**_frozen(value))
+        return numbers(value) if isinstance(value, list) else value
+
+    return {key: frozen(value) for key, value in data.items()}

@@ -64,12 +64,13 @@ class Estimate:
         )
 
     def borrowed(self) -> Array | float:
-        """What each equation takes from the player's form, their departure from typical, in others."""
+        """What each equation takes from how far the player is from typical in the others."""
         network = self.network
         if network.borrows is None:
             return 0.0
         departure = self.beliefs.mean - network.typical_weights
-        return network.borrows @ np.vecdot(departure, self.anchor * network.form_slots)
+        taken: Array = network.borrows @ np.vecdot(departure, self.anchor * network.form_slots)
+        return taken
 
     def weights(self, daring: float = 0.0) -> Array:
         """The weights to decide by, which agree with the belief at the last settings played.
@@ -94,7 +95,10 @@ class Estimate:
 
     def variance(self) -> Array:
         """How unsure each equation is, at the last settings played."""
-        return np.abs(np.vecdot(np.matvec(self.beliefs.covariance, self.anchor), self.anchor))
+        variances: Array = np.abs(
+            np.vecdot(np.matvec(self.beliefs.covariance, self.anchor), self.anchor)
+        )
+        return variances
 
     def meet(self, context: Mapping[str, Value | None]) -> None:
         """Forget what was learned about a context that has now changed."""

@@ -167,7 +167,8 @@ def exponential(predictor: Array) -> Array:
 
 
 def chance(predictor: Array) -> Array:
-    return _ONE / (_ONE + exponential(-predictor))
+    chances: Array = _ONE / (_ONE + exponential(-predictor))
+    return chances
 
 
 def expected_chance(predictor: Array, variance: Array) -> tuple[Array, Array]:

@@ -29,7 +29,8 @@ class Lookup:
     def __call__(self, values: Array) -> Array:
         scale, shift, start, end = self._flat if values.ndim == 1 else self._upright
         place = np.minimum(np.maximum(values[self.source] * scale + shift, start), end)
-        return np.interp(place, self.axis, self.values)
+        found: Array = np.interp(place, self.axis, self.values)
+        return found
 
 
 class Terms:

@@ -1,5 +1,6 @@
 """A causal model: a game's description with an equation for each factor."""
 
+import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -42,7 +43,7 @@ class CausalModel:
         usual: Mapping[str, float] | None = None,
         round_length: float | None = None,
     ) -> None:
-        """`usual` holds the typical practice and numeric givens, and `round_length` of a duration."""
+        """`usual` has the typical practice and numeric givens; `round_length` is a duration."""
         if not isinstance(game, Game):
             raise FlowbandError(f"Expected a Game, not {quote(game)}. For a file, use load().")
         self.game = game
@@ -186,7 +187,7 @@ class CausalModel:
             name = game.derived[name].of[0]
         kind, equation = game.factors[name].kind, self.equations[name]
         if kind == "real":
-            spread = max(equation.covariance[0][0], equation.noise.variance) ** 0.5
+            spread = math.sqrt(max(equation.covariance[0][0], equation.noise.variance))
             return 0.25 * spread * float(units[self.network.factors.index(name)])
         size = abs(target) if name == game.target.factor else self.predict()[name]
         return 0.05 if kind == "binary" else 0.1 * size

@@ -5,7 +5,7 @@ have a slot for the level, one for the pooled terms (fixed at 1), and one for ea
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,8 +109,9 @@ class Network:
     def features(self, terms: Array) -> Array:
         """The value that each weight multiplies, from the values of all terms."""
         size = len(self.factors) * self.width
-        summed = np.bincount(self.observed_terms.slots, terms, size)
-        return summed.reshape(-1, self.width)  # type: ignore[return-value]
+        summed: Any = np.bincount(self.observed_terms.slots, terms, size)
+        features: Array = summed.reshape(-1, self.width)
+        return features
 
     def expect(
         self,
@@ -177,8 +178,8 @@ class Network:
             if name in self.game.derived:
                 depth[name] = max(depth[each] for each in self.game.derived[name].of)
             else:
-                terms = self.equations[self.factors.index(name)].terms
-                depth[name] = 1 + max((depth[term.shape.cause] for term in terms), default=0)
+                own = self.equations[self.factors.index(name)].terms
+                depth[name] = 1 + max((depth[term.shape.cause] for term in own), default=0)
 
         def derived_at(level: int) -> list[str]:
             return [name for name in self.derived_order if depth[name] == level]
@@ -186,7 +187,7 @@ class Network:
         layers = []
         for level in range(1, max(depth.values()) + 1):
             members = np.flatnonzero([depth[name] == level for name in self.factors])
-            placed = [pair for index in members for pair in self._place(index)]
+            placed = [pair for index in members.tolist() for pair in self._place(index)]
             terms = Terms(placed, self.rows, averaged=True)
             kinds = np.array([self.game.factors[self.factors[index]].kind for index in members])
             layers.append(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -37,11 +37,11 @@ class Goal:
 
     def cost(self, watched: Array) -> Array:
         cost: Array
+        sides = self.below_cost, self.above_cost
         if self.direction:
             cost = watched[0] * -self.direction
         else:
-            miss = watched[0] - self.aim
-            cost = miss_cost(miss, self.band, self.below_cost, self.above_cost)  # type: ignore
+            cost = cast(Array, miss_cost(watched[0] - self.aim, self.band, *sides))
         for values, (low, high, price) in zip(watched[1:], self.bounds, strict=False):
             cost = cost + price * np.maximum(np.maximum(values - high, low - values), 0.0)
         return cost
@@ -93,10 +93,12 @@ class Problem:
     def total(self, picks: Indices) -> Array:
         """The full cost of each column of picks, one option a knob."""
         costs = self.goal.cost(self.evaluate(self.options.values[picks]))
-        return costs + self.prices[picks].sum(axis=0)  # type: ignore[no-any-return]
+        totals: Array = costs + self.prices[picks].sum(axis=0)
+        return totals
 
 
 def move_prices(effects: Array, share: Array, weight: float) -> Array:
     """What each option costs to take, given its effect on the target's factor."""
     sizes = np.abs(effects)
-    return (EFFORT * sizes + (DISTANCE * sizes.max() + 1e-300) * share) * weight  # type: ignore
+    prices: Array = (EFFORT * sizes + (DISTANCE * sizes.max() + 1e-300) * share) * weight
+    return prices

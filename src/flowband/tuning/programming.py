@@ -32,7 +32,8 @@ def relaxed(problem: Problem, collapsed: Collapsed, picks: Indices) -> Indices |
 def _rounded(problem: Problem, scores: Array) -> Indices:
     """Each knob's option of highest score."""
     first = problem.options.first
-    return first + np.array([part.argmax() for part in np.split(scores, first[1:])])
+    picks: Indices = first + np.array([part.argmax() for part in np.split(scores, first[1:])])
+    return picks
 
 
 def _program(problem: Problem, collapsed: Collapsed, whole: bool) -> Array | None:
@@ -60,7 +61,7 @@ def _program(problem: Problem, collapsed: Collapsed, whole: bool) -> Array | Non
                 (high - collapsed.base) / scales,
             ),
         ],
-        integrality=(np.arange(count + 2 * len(scales)) < count) & whole,
+        integrality=np.where(np.arange(count + 2 * len(scales)) < count, int(whole), 0),
         bounds=Bounds(0, np.inf),
         # A limit on nodes, unlike one on seconds, gives the same answer on every machine.
         options={"node_limit": 20_000},

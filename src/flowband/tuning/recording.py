@@ -46,10 +46,12 @@ class RecordingTuner(Tuner):
         given = {name: float(value) for name, value in values.items() if not is_missing(value)}
         reading = inputs.reading(values, duration)
         factors = zip(self.model.game.factors, reading.present, reading.exposure, strict=True)
+        lengths = {name: length for name, seen, length in factors if seen}
         self._record(
             "observe",
             values=given,
-            expected={name: expected[name] * length for name, seen, length in factors if seen},
+            expected={name: expected[name] * length for name, length in lengths.items()},
+            exposure={name: length for name, length in lengths.items() if length != 1} or None,
             settings=self.settings | inputs.settings(settings or {}),
             context=inputs.givens(context or {}, "context") or None,
             at=None if at is None else as_seconds(at),

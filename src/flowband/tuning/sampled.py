@@ -85,4 +85,5 @@ def draw(factor: Factor, noise: Noise, mean: Array, unit: float, rng: np.random.
         drawn = mean * rng.lognormal(-noise.variance / 2, noise.variance**0.5, mean.shape)
     else:
         drawn = rng.normal(mean, unit * noise.variance**0.5)
-    return np.clip(drawn, *possible_range(factor))
+    plays: Array = np.clip(drawn, *possible_range(factor))
+    return plays

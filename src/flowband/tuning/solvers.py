@@ -101,7 +101,7 @@ def _try_all(problem: Problem, size: int) -> Indices:
 
     batches = (np.arange(start, min(start + _BATCH, size)) for start in range(0, size, _BATCH))
     costs = np.concatenate([problem.total(picks_of(batch)) for batch in batches])
-    return picks_of(costs.argmin(keepdims=True))[:, 0]
+    return picks_of(np.array([costs.argmin()]))[:, 0]
 
 
 def _climb(problem: Problem, collapsed: Collapsed, picks: Indices) -> Indices:

@@ -83,7 +83,7 @@ class Tuner(Adjusting):
     def control(
         self, *, traits: Mapping[str, Any] | None = None, **changes: Unpack[ControlChanges]
     ) -> Settings:
-        """Switch off or freeze, offset the target, pin or bound knobs, or set the player's traits."""
+        """Switch off or freeze, offset the target, pin or bound knobs, or set traits."""
         given = {} if traits is None else self.model.inputs.givens(traits, "trait")
         settings = super().control(**changes)
         if {**self._traits, **given} != self._traits:

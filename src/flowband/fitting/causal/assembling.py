@@ -180,7 +180,8 @@ def _doubt(regression: Regression, effects: Mapping[str, Effect]) -> Array:
     correlation = np.where(np.outer(numeric, numeric), correlation, np.eye(len(firsts)))
     shares = np.array([effects[c].error / (effects[c].effect or 1e-12) for c in design.personal])
     shares = np.clip(shares, -GUESS_SPREAD, GUESS_SPREAD)
-    return correlation * np.outer(shares, shares)  # type: ignore[no-any-return]
+    doubt: Array = correlation * np.outer(shares, shares)
+    return doubt
 
 
 def _passing_terms(game: Game, regression: Regression) -> list[Term]:

@@ -38,7 +38,7 @@ def averaged_term(
     if kind == "real" and len(term.shape.knots) == 2:
         return replace(term, blur=blur)
     knots = term.shape.points()
-    near = mean * 2.0 ** np.arange(-4, 3, 0.5) if factor.kind != "real" else []
+    near = mean * 2.0 ** np.arange(-4, 3, 0.5) if factor.kind != "real" else np.empty(0)
     extra = np.concatenate([np.linspace(knots[0], knots[-1], 7), near])
     knots = np.union1d(knots, np.clip(extra, knots[0], knots[-1]))
     averages = np.array([_average(kind, level, effects(knot)) for knot in knots])

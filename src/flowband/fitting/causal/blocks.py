@@ -50,7 +50,7 @@ class Block:
         place = np.interp(cause, self.knots, np.arange(len(self.knots)))
         below = np.minimum(place.astype(np.intp), len(self.knots) - 2)
         rises = np.diff(self.basis, axis=0)
-        return self.basis[below] + (place - below)[..., None] * rises[below]  # type: ignore[no-any-return]
+        return self.basis[below] + (place - below)[..., None] * rises[below]
 
     def shape(self, values: Array) -> Shape:
         return Shape(self.cause, numbers(values), () if self.knots is None else numbers(self.knots))
@@ -69,7 +69,7 @@ class Axis:
     def of(
         cls, cause: str, values: Array, ends: tuple[float, float] | None, logarithmic: bool = False
     ) -> "Axis | None":
-        """None if the cause never varies. Without `ends`, wild values are kept from setting them."""
+        """None if the cause never varies. Without `ends`, wild values do not set them."""
         sample = values[:: max(1, len(values) // 20_000)]
         low, high = np.quantile(values, [0.001, 0.999], method="nearest")
         near, far = np.quantile(values, [0.02, 0.98], method="nearest")
@@ -115,7 +115,8 @@ class Axis:
     def _less_the_line(self, basis: Array) -> Array:
         at = np.stack([np.interp(self.sample, self.knots, each) for each in basis.T], 1)
         line = np.interp(self.sample, self.knots, self.line)
-        return basis - at.mean(axis=0) - np.outer(self.line, line @ at / len(line))  # type: ignore[no-any-return]
+        remainder: Array = basis - at.mean(axis=0) - np.outer(self.line, line @ at / len(line))
+        return remainder
 
 
 def bend_block(centre: float, spread: float) -> Block:
@@ -137,4 +138,5 @@ def choice_basis(codes: Array, count: int) -> Array:
 
 def _standard(values: Array, knots: Array, sample: Array) -> Array:
     at = np.interp(sample, knots, values)
-    return (values - at.mean()) / (at.std() or np.ptp(values))  # type: ignore[no-any-return]
+    standard: Array = (values - at.mean()) / (at.std() or np.ptp(values))
+    return standard

@@ -7,7 +7,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from scipy.special import betainc
 
-from flowband.core.arrays import Array
+from flowband.core.arrays import Array, Indices, Mask
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress, silent
 from flowband.fitting.causal.sweep import count_forecast
@@ -139,7 +139,7 @@ def _score(
     own: _Predictions,
     observed: Array,
     exposure: Array,
-    earlier: Array,
+    earlier: Indices,
 ) -> FactorScore:
     coverage = _coverage(factor, noise, own, observed, exposure)
     if factor.kind == "binary":
@@ -158,7 +158,7 @@ def _score(
         least = observed[observed > 0].min(initial=1.0)
         predicted, typical, observed = np.log(np.maximum([predicted, typical, observed], least))
 
-    def error(prediction: Array | float, rows: Array | slice = slice(None)) -> float:
+    def error(prediction: Array | float, rows: Mask | slice = slice(None)) -> float:
         return float(np.sqrt(np.mean(((observed - prediction) ** 2)[rows])))
 
     tenths = np.array_split(np.argsort(predicted), min(_BINS, len(predicted)))

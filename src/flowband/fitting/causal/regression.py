@@ -143,16 +143,15 @@ class Regression:
             for block, values, unsure in parts:
                 if not block.pooled or not block.variance:
                     continue
-                determined = max(len(values) - unsure.sum() / block.variance, 1e-9)
+                size = float(values @ values)
+                determined = max(len(values) - float(unsure.sum()) / block.variance, 1e-9)
                 if block.evidence_needed:
-                    wald = (
-                        values @ values / (block.variance * max(1 - determined / len(values), 1e-9))
-                    )
-                    block.variance = max(values @ values / determined, 1e-7)
+                    wald = size / (block.variance * max(1 - determined / len(values), 1e-9))
+                    block.variance = max(size / determined, 1e-7)
                     if prune and turn == 9 and wald < block.evidence_needed - 1:
                         block.variance = 0.0
                 else:
-                    block.variance = (values @ values + 0.02) / (determined + 0.5)
+                    block.variance = (size + 0.02) / (determined + 0.5)
         return solution
 
     def _improve_levels(self, tallies: list[Array], change: Array) -> float:
@@ -175,4 +174,5 @@ class Regression:
 def _still_rising(changes: Array) -> Array:
     """A bend's changes of slope, on each side of the centre, such that no slope nears zero."""
     slopes = np.clip(1.0 + changes.reshape(2, -1).cumsum(axis=1), 0.05, 4.0)
-    return np.diff(slopes, prepend=1.0).ravel()
+    kept: Array = np.diff(slopes, prepend=1.0).ravel()
+    return kept

@@ -68,7 +68,8 @@ class Rows:
     @cached_property
     def _steps(self) -> Indices:
         starts = self.lengths.cumsum() - self.lengths
-        return np.arange(len(self)) - starts.repeat(self.lengths)
+        steps: Indices = np.arange(len(self)) - starts.repeat(self.lengths)
+        return steps
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,9 @@
 """Runs the tuner's own filter over many players at once, and scores each prediction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -26,7 +27,7 @@ _WORST_LOG_CHANCE = -25.0
 
 
 class Population(NamedTuple):
-    """How players differ at the start, as a belief's covariance, and how they scatter and change."""
+    """How new players differ, as a belief's covariance, and how they scatter and change."""
 
     covariance: Array
     noise: Noise
@@ -59,7 +60,7 @@ def sweep(
     count = len(populations)
     noises = [population.noise for population in populations]
     rules = make_rules([series.kind] * count, noises, [series.cutoff] * count, populations[0].bend)
-    rules = Rules(*(np.tile(x, widths[0]) if isinstance(x, np.ndarray) else x for x in rules))  # type: ignore[arg-type]
+    rules = _each_array(rules, lambda column: np.tile(column, widths[0]))
     covariance = np.tile([each.covariance for each in populations], (widths[0], 1, 1))
     covariance[continued.repeat(count), LEVEL, LEVEL] *= 10.0
     mean = np.zeros(covariance.shape[:2])
@@ -71,7 +72,7 @@ def sweep(
     for width in widths:
         if (size := width * count) < len(present):
             beliefs = Beliefs(*(getattr(beliefs, field.name)[:size] for field in fields(Beliefs)))
-            rules = Rules(*(x[:size] if isinstance(x, np.ndarray) else x for x in rules))  # type: ignore[arg-type]
+            rules = _each_array(rules, itemgetter(slice(size)))
             present = present[:size]
         step = slice(start, start := start + width)
         x, blur, observed, exposure, rounds = (
@@ -110,13 +111,13 @@ def log_chances(
         mean, size = count_forecast(seen.predictor, variance, exposure, clump, dispersion)
         chances = gammaln(count + size) - gammaln(size) - gammaln(count + 1.0)
         chances -= size * np.log1p(mean / size) + count * np.log1p(size / mean)
-        return np.maximum(chances, _WORST_LOG_CHANCE - np.log1p(mean))  # type: ignore[no-any-return]
+        return np.maximum(chances, _WORST_LOG_CHANCE - np.log1p(mean))
     squares = (seen.residual / seen.spread) ** 2
     limit = float(OUTLIER) ** 2
     bounded = np.where(
         squares < limit, squares, limit * (1 + np.log(np.maximum(squares / limit, 1)))
     )
-    return np.maximum(-0.5 * bounded, _WORST_LOG_CHANCE) - np.log(seen.spread)  # type: ignore[no-any-return]
+    return np.maximum(-0.5 * bounded, _WORST_LOG_CHANCE) - np.log(seen.spread)
 
 
 def count_forecast(
@@ -126,3 +127,7 @@ def count_forecast(
     mean = exponential(predictor + variance / 2) * exposure + 1e-12
     excess = (1.0 + dispersion) * np.exp(np.minimum(variance, 30.0)) - 1.0 + (clump - 1.0) / mean
     return mean, 1.0 / np.maximum(excess, 1e-7)
+
+
+def _each_array(rules: Rules, change: Callable[[Any], Array]) -> Rules:
+    return Rules._make(change(part) if isinstance(part, np.ndarray) else part for part in rules)

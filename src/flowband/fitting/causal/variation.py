@@ -90,4 +90,5 @@ class Variation:
         return float(gains.max())
 
     def _log_prior(self, values: Array) -> Array:
-        return -0.5 * (((values - self._centre) / self._spread) ** 2).sum(axis=-1)  # type: ignore[no-any-return]
+        densities: Array = -0.5 * (((values - self._centre) / self._spread) ** 2).sum(axis=-1)
+        return densities

@@ -1,0 +1,30 @@
+"""flowband demo: both halves at work, in one report."""
+
+import argparse
+from pathlib import Path
+
+from flowband.cli.output import notice, progress_bar, show
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, default="flowband-demo", metavar="DIR", help="(default: %(default)s)")
+    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add("--json", action="store_true", help="print one JSON document")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from flowband.core.files import write_text
+    from flowband.logs import write_log
+    from flowband.reports.demo import demo_report
+    from flowband.trials.demo import run_demo
+
+    with progress_bar() as progress:
+        demo = run_demo(arguments.seed, progress)
+    folder = arguments.out
+    write_log(folder / "volley.csv", demo.playtest)
+    write_text(folder / "volley.toml", demo.fit.model.game.to_toml())
+    demo.fit.model.save(folder / "volley.json")
+    notice(f"Wrote the playtest, its description and its model in {folder}")
+    arguments.report = folder / "report.html"
+    show(arguments, demo, demo_report(demo))
