@@ -31,14 +31,19 @@ def accuracy(data):
         train, test = split(data, name)
         rivals = [peers.challenge_mean, peers.elo, peers.elo_by_challenge, peers.lightgbm]
         rivals += [peers.best_lr] * peers.is_binary(train)
-        scores = {rival.__name__: peers.score(rival(train, test), test) for rival in rivals}
+        expected = {rival.__name__: rival(train, test) for rival in rivals}
+        scores = {rival: peers.score(each, test) for rival, each in expected.items()}
         result = evaluate_skill(fit_skill(train).model, test)
         detail = ", ".join(f"{rival} {score:.4f}" for rival, score in scores.items())
         best = round(min(scores.values()), 4)
         yield Figure(f"{name}: {result.measure}", result.loss, at_most=best, detail=detail)
         if len(train) + len(test) >= LARGE:
             error = result.scores[0].calibration_error
-            yield Figure(f"{name}: calibration error", error, at_most=0.02)
+            tenths = pd.qcut(expected["lightgbm"], 10, labels=False, duplicates="drop")
+            peer = np.abs(np.bincount(tenths, expected["lightgbm"] - test["outcome"])).sum() / len(
+                test
+            )
+            yield Figure(f"{name}: calibration error", error, None, 0.02, f"lightgbm {peer:.4f}")
         mean = scores["challenge_mean"]
         for rival, ratios in gains.items():
             ratios.append((mean - result.loss) / (mean - scores[rival]))
@@ -60,7 +65,7 @@ def raw_files(data):
         outcome="SuccessPlace",
         order=["TrialOrder", "AttemptNum"],
     )
-    yield Figure("virtual_tools_attempts.csv: rows fitted", tools.rows, detail=tools.notes[-1])
+    yield Figure("virtual_tools_attempts.csv: rows fitted", tools.rows, 6547, 6547)
     candy = fit_skill(
         data / "raw" / "candy_crush.csv",
         player="player_id",
@@ -69,7 +74,7 @@ def raw_files(data):
         attempts="num_attempts",
         time="dt",
     )
-    yield Figure("candy_crush.csv: rows fitted", candy.rows, detail=candy.notes[-1])
+    yield Figure("candy_crush.csv: rows fitted", candy.rows, 16_698, 16_698, candy.notes[1])
 
 
 def speed_fit(data):

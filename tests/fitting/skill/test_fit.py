@@ -66,8 +66,10 @@ def test_harder_later_levels_and_retries_are_not_taken_for_harm_from_practice():
             losses = min(rng.geometric(chance) - 1, 12)
             rows += [(player, level, 0)] * losses + [(player, level, 1)] * int(losses < 12)
     outlook = fit_skill(frame(rows)).model.player().outlook(range(12))
-    assert outlook.expected(np.arange(12), 5, 0, 5).mean() > outlook.now().mean() - 0.05
-    assert outlook.now()[0] - outlook.now()[11] == pytest.approx(0.46, abs=0.15)
+    truth = expit(rng.normal(0, 2**0.5, (5000, 1)) + 1.5 - 0.25 * np.arange(12)).mean(axis=0)
+    for plays in (5, 15):  # Nobody here learns anything.
+        assert outlook.expected(np.arange(12), plays, 0, plays) == pytest.approx(truth, abs=0.1)
+    assert np.abs(outlook.now() - truth).mean() < 0.12
 
 
 def test_a_tailored_log_keeps_its_difficulties_apart():

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Mask
 from flowband.core.progress import Progress
 from flowband.fitting.skill.losses import row_losses
 from flowband.tailoring.filter.correction import NO_NETWORK, Network
-from flowband.tailoring.filter.layout import INPUTS, PREDICTOR
+from flowband.tailoring.filter.layout import INPUTS, PREDICTOR, SHARED, inputs_at
 from flowband.tailoring.scale import Scale
 
 Singles = NDArray[np.float32]
@@ -21,6 +22,8 @@ GROUPS = 6
 _MEMBERS = 3
 _UNITS = 24
 _BATCH = 384
+_ANCHORS = 32
+_ANCHOR_WEIGHT = 1.5
 _EPOCHS = 35
 _MOST_STEPS = 3500
 _PACE = 0.01
@@ -75,7 +78,8 @@ def fit_network(
         standard[rows, :-1] = (inputs[rows].take(varies, axis=1) - centre[varies]) / spread
     examples, base = examples._replace(inputs=standard), base + offset
 
-    weights = _train(scale, examples, base, rng, progress)
+    shared = np.append(varies >= inputs_at(SHARED), False)
+    weights = _train(scale, examples, base, shared, rng, progress)
     trust = _trust(scale, examples, base, weights)
     if not trust:
         return plain
@@ -87,12 +91,23 @@ def fit_network(
 
 
 def _train(
-    scale: Scale, examples: Examples, base: Singles, rng: np.random.Generator, progress: Progress
+    scale: Scale,
+    examples: Examples,
+    base: Singles,
+    shared: Mask,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> _Weights:
-    """Adam, with a normal prior on every weight."""
+    """Adam, with a normal prior on every weight.
+
+    A few rows of each batch are anchors: one row's challenge, met with another row's `shared`
+    inputs. They ask gently for no correction, so that the filter is left to answer for plays of a
+    sort that the log never held, such as a late level met early.
+    """
     count, width = examples.inputs.shape
     owns = np.repeat(np.eye(_MEMBERS, dtype=np.float32), _UNITS, axis=0)
     teaches = (1 - np.eye(GROUPS, _MEMBERS, dtype=np.float32)) / _BATCH
+    pull = _ANCHOR_WEIGHT * examples.weights.mean() * (0.2 if scale.bounded else 1.0) / _BATCH
     values = np.zeros((width + 1, len(owns)), np.float32)
     inner, outer = values[:-1], values[-1]
     inner[:] = rng.normal(0, 0.7 / np.sqrt(width), inner.shape)
@@ -101,9 +116,12 @@ def _train(
     steps = min(_EPOCHS * count // _BATCH, _MOST_STEPS)
     for step, rows in enumerate(rng.integers(0, count, (steps, _BATCH))):
         inputs, heads = examples.inputs.take(rows, axis=0), owns * outer[:, None]
+        inputs[:_ANCHORS] = np.where(shared, inputs[-_ANCHORS:], inputs[:_ANCHORS])
         hidden = np.maximum(inputs @ inner, zeros)
-        errors = _slope(scale, hidden @ heads + base[rows, None], examples.outcomes[rows, None])
+        shifts = hidden @ heads
+        errors = _slope(scale, shifts + base[rows, None], examples.outcomes[rows, None])
         errors *= teaches[examples.groups[rows]] * examples.weights[rows, None]
+        errors[:_ANCHORS] = pull * shifts[:_ANCHORS]
         gradient[-1] = ((hidden.T @ errors) * owns).sum(axis=1)
         gradient[:-1] = inputs.T @ ((errors @ heads.T) * (hidden > zeros))
         if step > 30:  # Any sooner, the prior would flatten units that have had no say yet.
