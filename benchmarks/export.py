@@ -13,19 +13,21 @@ from tempfile import TemporaryDirectory
 from numpy.random import default_rng
 
 from benchmarks.baked import Baked, BakedTables
+from benchmarks.games import SEED
 from benchmarks.harness import Figure, run, side_by_side
 from benchmarks.synthetic.awkward import Arena, Duel, Gallery, Rally, Swarm
 from benchmarks.synthetic.puzzle import Puzzle
 from benchmarks.tuning_accuracy import Bench
-from flowband import fitting
 from flowband.export.source import LANGUAGES, translate
 from flowband.games import load_game
 from flowband.games.spells.host import campaign
-from flowband.trials import record_playtest
-from flowband.trials.controllers import Tailored
+from flowband.trials import record_playtest, simulate
+from flowband.trials.controllers import Tailored, Tuned
+from flowband.trials.loop import seeds_for
 from flowband.tuning.model import CausalModel
 from tests.export.running import Exported
 
+_JUDGED = {"slime": 100, "starfighter": 60, "spells": 100}
 _TIMING = """
 #include "game.h"
 #include <stdio.h>
@@ -62,25 +64,6 @@ def _tuning(bench, model, what="exported"):
     return ours
 
 
-def _beside_rivals(bench, model):
-    ours = yield from _tuning(bench, model)
-    for rival in (bench.rivals.staircase(), bench.rivals.ladder_elo()):
-        yield bench.ratio(f"exported / {rival.name.lower()}", ours, bench.error(rival.method), 1.0)
-
-
-def _shipped(name, players, effort):
-    game = load_game(name)
-    return Bench(game, players, effort), game.host.load_model()
-
-
-def slime(data):
-    yield from _beside_rivals(*_shipped("slime", 40, 0.5))
-
-
-def starfighter(data):
-    yield from _beside_rivals(*_shipped("starfighter", 40, 0.5))
-
-
 class _BattleByBattle:
     """What a game does with no planner: of the battles allowed, the one whose monsters' forecasts
     average nearest the target."""
@@ -104,20 +87,38 @@ class _BattleByBattle:
             self._player.observe(part.id, outcome)
 
 
-def spells(data):
-    bench, model = _shipped("spells", 60, 0.25)
-    ours = _exported_error(model, lambda file: bench.error(partial(_BattleByBattle, file)))
-    elo = fitting.fit_skill(record_playtest(bench.game), "elo").model
-    yield bench.ratio(
-        "exported / Python's planner", ours, bench.error(partial(Tailored, model)), 1.2
-    )
-    for rival in (bench.rivals.staircase(), bench.rivals.challenge_elo(elo)):
-        yield bench.ratio(f"exported / {rival.name.lower()}", ours, bench.error(rival.method), 1.0)
+def _reference(name):
+    """A reference game's shipped model, on the players of `benchmarks.games`."""
+    game = load_game(name)
+    bench, model = Bench(game), game.host.load_model()
+    bench.seeds = seeds_for("judging", SEED, _JUDGED[name])
+    ours, theirs = (_BattleByBattle, Tailored) if name == "spells" else (Tuned, Tuned)
+    error = _exported_error(model, lambda file: bench.error(partial(ours, file)))
+    return bench, error, bench.error(partial(theirs, model))
+
+
+def reference(data):
+    for name in _JUDGED:
+        bench, ours, original = _reference(name)
+        yield bench.ratio("exported / Python", ours, original, 1.2)
+
+
+def reference_rivals(data):
+    """Minutes for each game, nearly all of them spent tuning the rivals."""
+    for name, players in _JUDGED.items():
+        bench, ours, _ = _reference(name)
+        options = {"players": players, "effort": 0.15, "seed": SEED}
+        model = bench.game.host.load_model()
+        result = simulate(name, model, rivals=("staircase", "elo"), **options)
+        for rival in ("Tuned staircase", "Tuned Elo"):
+            yield bench.ratio(f"exported / {rival}", ours, result.score(rival).error, 1.0)
 
 
 def puzzle(data):
     bench = Bench(Puzzle(), players=10, effort=0.25)
-    yield from _beside_rivals(bench, bench.fitted(record_playtest(bench.game, players=200)))
+    ours = yield from _tuning(bench, bench.fitted(record_playtest(bench.game, players=200)))
+    for rival in (bench.rivals.staircase(), bench.rivals.ladder_elo()):
+        yield bench.ratio(f"exported / {rival.name}", ours, bench.error(rival.method), 1.0)
 
 
 def awkward(data):
@@ -192,4 +193,4 @@ def speed(data):
 
 
 if __name__ == "__main__":
-    run(slime, starfighter, spells, puzzle, awkward, size, baked, speed)
+    run(reference, reference_rivals, puzzle, awkward, size, baked, speed)

@@ -84,6 +84,7 @@ class Factors(NamedTuple):
     order: Ints
     settling: Ints
     fitted: Ints
+    straight_logs: Floats
 
 
 class Aim(NamedTuple):
@@ -224,7 +225,7 @@ def _knobs(model: CausalModel) -> Knobs:
 
 def _factors(model: CausalModel, names: list[str]) -> Factors:
     game, equations = model.game, model.network.equations
-    factors = list(game.factors.values())
+    factors, logs = list(game.factors.values()), model.network.straight_logs
     return Factors(
         [KINDS.index(factor.kind) for factor in factors],
         [float(possible_range(factor)[0]) for factor in factors],
@@ -235,6 +236,7 @@ def _factors(model: CausalModel, names: list[str]) -> Factors:
         [model.network.factors.index(name) for name in learning_order(game)],
         [int(equation.settling) for equation in equations],
         [int(equation.source == "fitted") for equation in equations],
+        [0.0] * len(factors) if logs is None else logs.tolist(),
     )
 
 

@@ -176,7 +176,7 @@ def _take_up(machine: Machine, factor: int) -> None:
     _, variance = project(state, places.starts[factor], size, work.line, work.gain)
     variance += 1e-12
     kept = min(_LOOSENING * (spread / unit) * (spread / unit) / variance, 1.0)
-    step = numbers.misses[factor] / variance
+    step = numbers.misses[factor] / variance - 0.5 * kept * machine.factors.straight_logs[factor]
     absorb(state, places.starts[factor], size, work.gain, step, (1.0 - kept) / variance)
     state[places.seen + factor] = take_within(machine.text, 0.0, LARGEST_NUMBER)
     if machine.factors.fitted[factor] == 0:
