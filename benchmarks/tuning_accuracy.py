@@ -90,6 +90,8 @@ def _against_staircases(game):
         yield bench.ratio(f"{name} / best with even steps", ours, even, 0.7)
     signs = bench.tuner_error(CausalModel(game.description))
     yield bench.ratio("signs alone / plain staircase", signs, bench.error(plain), 1.0)
+    # What knowing the game's true equations would be worth: about the least that can be had.
+    yield bench.ratio("oracle / best staircase", bench.error(Oracle), best)
 
 
 def swarm(data):
@@ -112,14 +114,6 @@ def arena(data):
     yield from _against_staircases(Arena())
 
 
-def oracle(data):
-    """What knowing the game's true equations would be worth: about the least that can be had."""
-    for game in (Swarm(), Duel(), Rally(), Gallery(), Arena()):
-        bench = Bench(game)
-        best = bench.error(bench.rivals.staircase().method)
-        yield bench.ratio("oracle / best staircase", bench.error(Oracle), best)
-
-
 def puzzle(data):
     bench = Bench(Puzzle(), players=20, effort=0.5)
     model = bench.fitted(record_playtest(bench.game, players=200))
@@ -132,4 +126,4 @@ def puzzle(data):
 
 
 if __name__ == "__main__":
-    run(thesis, swarm, duel, rally, gallery, arena, puzzle, oracle)
+    run(thesis, swarm, duel, rally, gallery, arena, puzzle)

@@ -71,7 +71,7 @@ class Noise:
     """For a positive value, `log(mean) - mean(log)` as a share of the variance."""
     drift: float = 0.0
     """The variance that a player's level gains each round."""
-    jump: float = 0.3
+    jump: float = 0.1
     """How readily a run of surprises is taken for a sudden change."""
     memory: float = 0.8
     """The share of that run which is remembered a round later."""

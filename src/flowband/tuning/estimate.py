@@ -89,7 +89,7 @@ class Estimate:
             trusted[:, LEVEL] += self.borrowed()
         if network.straight_logs is not None:
             # On a log scale the belief's mean lies above its median.
-            lift = 0.5 * self.variance() * network.straight_logs
+            lift = 0.5 * np.minimum(self.variance(), 1.0) * network.straight_logs
             trusted[:, LEVEL] += np.where(self.beliefs.seen > 0, lift, 0.0)
         return trusted
 

@@ -264,3 +264,15 @@ class TestAwkwardLogs:
             < evaluate_causal(model, later).factors[0].error
             < 1
         )
+
+
+def test_an_effect_that_needs_its_cause_stays_calm_without_it():
+    rng, log, skill = playtest()
+    log["hits"] = rng.poisson(0.4 * np.exp(0.2 * (log["x"] - 5) + 0.4 * (skill - skill.mean())))
+    log["y"] = rng.binomial(log["hits"], 0.5)
+    hits = {"hits": {"kind": "count", "caused_by": {"x": "+"}}}
+    model = fit_causal(log, game("count", {"hits": "+"}, 0.2, factors=hits)).model
+    tuner = model.tuner()
+    tuner.observe({"hits": 0, "y": 0})
+    assert model.predict()["y"] == pytest.approx(0.2, rel=0.15)
+    assert tuner.predict()["y"] == pytest.approx(0.2, rel=0.3)

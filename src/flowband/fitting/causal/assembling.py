@@ -16,6 +16,7 @@ from flowband.tuning.equations import Equation, Noise, Shape, Term, numbers
 from flowband.tuning.network import FIRST_PERSONAL, LEVEL
 from flowband.tuning.priors import GUESS_SPREAD
 
+_WIDEST_PERSONAL_SPAN = 3.0
 _CONTRADICTED = 3.0
 """Standard errors by which a log must oppose a stated sign for the log to be believed."""
 
@@ -105,6 +106,15 @@ def assemble(
     passing = _passing_terms(game, regression)
     covariance[LEVEL, LEVEL] += regression.covariance[0, 0]
     covariance[FIRST_PERSONAL:-1, FIRST_PERSONAL:-1] += _doubt(regression, effects)
+    for slot, cause in enumerate(design.personal, FIRST_PERSONAL):
+        # An effect that cannot happen without its cause spans many logs, and a personal share of
+        # that span would swing predictions wildly.
+        if regression.series.kind != "real" and cause not in game.knobs:
+            calming = _WIDEST_PERSONAL_SPAN / max(
+                np.ptp(personal[cause].shape.values), _WIDEST_PERSONAL_SPAN
+            )
+            covariance[slot] *= calming
+            covariance[:, slot] *= calming
     kept = [LEVEL, *range(FIRST_PERSONAL, len(covariance))]
     extra = np.diag([GUESS_SPREAD**2] * len(design.guessed) + [1.0] * len(passing))
     terms = (

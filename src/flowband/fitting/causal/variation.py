@@ -19,7 +19,7 @@ _SHARED = {
     "practice": (-2.0, 1.2),
     "practice slant": (0.0, 0.4),
     "drift": (-3.3, 1.2),
-    "jump": (-1.4, 0.8),
+    "jump": (-2.0, 0.8),
     "memory": (1.6, 0.6),
 }
 _MEASURED = {"variance": (-1.0, 5.0), "confidence": (3.5, 1.0)}

@@ -94,7 +94,8 @@ def _check_target(game: "Game") -> None:
     _check_steerable(game, target.factor, {"value": [*values, *target.table.values()]})
     if target.by is None:
         return
-    given = game.givens[fields.one_of(target.by, "context", game.givens)]
+    context = {**game.context, **game.ambiance}
+    given = context[fields.one_of(target.by, "context", context)]
     if given.type != "choice":
         raise FlowbandError(f'a table needs {target.by!r} to have type = "choice".')
     with fields.at("table"):
