@@ -75,13 +75,15 @@ def _options(arguments: argparse.Namespace, campaign: "Campaign") -> "PlanOption
     from flowband.tailoring.planning import NoRepeat
     from flowband.tailoring.story import Domain
 
-    story = False if arguments.story == "none" else arguments.story
+    story = arguments.story
+    if story and story.endswith(".toml"):
+        story = Domain.load(story)
     return {
         "campaign": campaign,
         "rules": [NoRepeat()] if arguments.no_repeats else [],
         "played": arguments.played,
         "previous": _json(arguments.previous) if arguments.previous else None,
-        "story": Domain.load(story) if story and story.endswith(".toml") else story,
+        "story": False if story == "none" else story,
         "mode": arguments.mode,
         "weight": arguments.weight,
         "budget": arguments.budget,

@@ -34,9 +34,17 @@ def preview_report(preview: Preview, title: str = "Campaign") -> Report:
             spans
         )
         findings += [f"{name.capitalize()} player. {_fit(plan)}{reach}", *plan.notes]
-    columns = ["Step", "Target", *(f"{n.capitalize()}{c}" for n in plans for c in ("", " expects"))]
+    columns = [
+        "Step",
+        "Target",
+        *(f"{n.capitalize()}{c}" for n in plans for c in ("", " expects")),
+    ]
     rows = [
-        _rounded(number, steps[0].target, *(c for s in steps for c in (s.challenge, s.expected)))
+        _rounded(
+            number,
+            steps[0].target,
+            *(c for s in steps for c in (s.challenge, s.expected)),
+        )
         for number, steps in enumerate(zip(*(p.steps for p in plans.values()), strict=True), 1)
     ]
     chart = Chart(lambda figure: _draw_preview(figure, plans), _CAPTION)
@@ -105,7 +113,16 @@ def _steps(plan: Plan) -> Table:
     return Table(
         ["Step", "Challenge", "Skill", "Target", "Expected", "Low", "High", ""],
         [
-            _rounded(n + 1, s.challenge, s.skill, s.target, s.expected, s.low, s.high, remark(n, s))
+            _rounded(
+                n + 1,
+                s.challenge,
+                s.skill,
+                s.target,
+                s.expected,
+                s.low,
+                s.high,
+                remark(n, s),
+            )
             for n, s in enumerate(plan.steps)
         ],
     )
@@ -116,7 +133,11 @@ def _story(plan: Plan, title: str = "The story", printed: bool = True) -> list[S
         return []
     steps: list[object] = [*map(str, range(1, len(plan.steps) + 1)), "End"]
     rows = zip(steps, [*plan.challenges, ""], plan.story.paragraphs(), strict=True)
-    table = Table(["Step", "Challenge", "What happens"], [r for r in rows if r[2]], printed=printed)
+    table = Table(
+        ["Step", "Challenge", "What happens"],
+        [r for r in rows if r[2]],
+        printed=printed,
+    )
     threads = _threads(plan)[:_MOST_THREADS]
     chart = Chart(
         lambda figure: _draw_threads(figure, threads, len(plan.steps)),
@@ -181,7 +202,10 @@ def _draw_forecasts(axes: "Axes", plan: Plan) -> None:
     if band := plan.curve.tolerance:
         edges = [t - band for t in targets], [t + band for t in targets]
         axes.fill_between(numbers, *edges, color=palette.GREY, alpha=0.2, lw=0, label="Tolerance")
-    for played, tint, label in ((True, palette.GREY, "Played"), (False, palette.BLUE, "Forecast")):
+    for played, tint, label in (
+        (True, palette.GREY, "Played"),
+        (False, palette.BLUE, "Forecast"),
+    ):
         at = [n for n, step in zip(numbers, plan.steps, strict=True) if step.played == played]
         values = ((s.expected, s.low, s.high) for s in plan.steps if s.played == played)
         rows = [[math.nan if each is None else each for each in row] for row in values]

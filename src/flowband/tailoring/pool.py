@@ -132,7 +132,11 @@ class Pool(Sequence[Challenge]):
 
     def members(self, select: Select) -> Mask:
         """As `matching`, but a misspelt name or an empty selection is refused."""
-        named = {"id": select.id, "skill": select.skill, "tag": select.tag + select.without}
+        named = {
+            "id": select.id,
+            "skill": select.skill,
+            "tag": select.tag + select.without,
+        }
         for kind, names in named.items():
             for name in names:
                 if name not in self._holders[kind]:

@@ -2,6 +2,7 @@ import copy
 import json
 import tomllib
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,9 +128,32 @@ def test_parallel_finds_a_story_where_pipelined_has_none():
     assert faults(plan, SIEGE, SIEGE_POOL) == []
 
 
+def test_a_domain_with_hundreds_of_scenes_for_one_challenge_is_told():
+    feud = {"roles": {"a": "character", "b": "character"}, "text": "{a} and {b}."}
+    domain = {
+        "characters": {f"knight{n}": "a knight" for n in range(20)},
+        "events": {
+            "insult": {**feud, "opens": "feud {a} {b}"},
+            "duel": {**feud, "closes": "feud {a} {b}", "stages": {}},
+        },
+    }
+    plan = Pupil(POOL).plan(0.7, 5, story=Domain.from_dict(domain), budget=1000)
+    assert faults(plan, domain) == []
+    assert len({str(beat.roles) for beat in plan.story.beats}) == 5
+
+
 def test_with_nothing_new_the_story_stays(quest):
     again = Pupil(POOL).plan(campaign=CAMPAIGN, previous=quest, seed=5)
     assert again.story == quest.story
+
+
+def test_a_plan_stored_by_the_first_release_is_replanned():
+    stored = json.loads((Path(__file__).parents[2] / "fixtures/stored/plan-1.json").read_text())
+    plan = Pupil(POOL).plan(campaign=CAMPAIGN, previous=stored)
+    assert plan.challenges[:2] == stored["challenges"][:2]
+    assert [step.played for step in plan.steps] == [True, True, False]
+    told = [beat["event"] for beat in stored["story"]["beats"] if beat["step"] < 2]
+    assert [beat.event for beat in plan.story.beats if beat.step < 2] == told
 
 
 def test_play_that_strays_is_retold_from_there(quest):

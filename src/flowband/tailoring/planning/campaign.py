@@ -20,6 +20,7 @@ from flowband.tailoring.pool import LARGEST_POOL, Challenge, Pool, whole
 from flowband.tailoring.story import SHIPPED, Domain
 
 MOST_RULES = 1_000
+_MOST_ENTRIES = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +103,13 @@ class Campaign:
     def _pool(self) -> Pool:
         size = len(self.challenges) + sum(template.size for template in self.templates)
         fields.at_most(size, LARGEST_POOL, "challenges in the pool")
-        challenges = list(self.challenges)
+        challenges, entries = list(self.challenges), 0
         for number, template in enumerate(self.templates, 1):
             with fields.at(f"template {number}"):
-                challenges += template.challenges()
+                for challenge in template.challenges():
+                    challenges.append(challenge)
+                    entries += _entries(challenge)
+                    fields.at_most(entries, _MOST_ENTRIES, "parts, tags and features so far")
         return Pool(challenges)
 
 
@@ -114,6 +118,11 @@ _KEYS = ("format", "name", "length", "curve", "story", "challenges", "templates"
 
 def read_rules(data: object) -> tuple[Rule, ...]:
     return _each(data, "rule", Rule.from_data, MOST_RULES)
+
+
+def _entries(challenge: Challenge) -> int:
+    own = len(challenge.tags) + len(challenge.features)
+    return own + sum(1 + _entries(part) for part in challenge.parts)
 
 
 def _template(data: object) -> Template:

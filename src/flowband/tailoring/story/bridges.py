@@ -90,7 +90,9 @@ class Bridges:
             return []
         self._pursued.add(literal)
         ways = []
-        for action in self._menders.get(literal, ()):
+        menders = self._menders.get(literal, ())
+        self.effort -= len(menders) // 8
+        for action in menders:
             cost = self._price(action)
             for way in self.ways(state, action.condition, longest - 1)[:2]:
                 ways.append(Way(way.cost + cost, action.after(way.state), (*way.actions, action)))

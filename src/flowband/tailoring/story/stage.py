@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from flowband.core.errors import FlowbandError
 from flowband.tailoring.pool import Indices, Mask, Pool, Select
-from flowband.tailoring.story.world import Action, Told, World
+from flowband.tailoring.story.world import Action, Told, World, bits_of
+
+_RECENT = 4
+_MOST_SCENES = 64
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Stage:
         # A setting is the scenes that stage the same challenges. Their places lie end to end.
         settings = [select for select in scenes if self._fits[select].any()]
         self._scenes = [scenes[select] for select in settings]
+        self._by_thread: dict[tuple[int, int], list[Action]] = defaultdict(list)
+        for setting, actions in enumerate(self._scenes):
+            for action in actions:
+                for bit in bits_of(action.condition.needs & world.threads):
+                    self._by_thread[setting, bit].append(action)
         self._staging = np.array([self._fits[s] for s in settings], bool).reshape(-1, len(pool))
         self._members = np.nonzero(self._staging)[1]
         self._starts = np.append(0, self._staging.sum(axis=1).cumsum())
@@ -73,7 +81,7 @@ class Stage:
         return Script(tuple(told[:opening]), chapters, pending, played)
 
     def scenes(
-        self, prices: NDArray[np.float64], most: int, lately: Sequence[int]
+        self, prices: NDArray[np.float64], most: int, plan: Sequence[int], state: int
     ) -> Iterator[tuple[int, Action]]:
         """Scenes worth a thought, each with the cheapest challenge that it can stage.
 
@@ -83,12 +91,22 @@ class Stage:
         costs = prices[self._members]
         least = np.minimum.reduceat(costs, self._starts[:-1])
         chosen = np.argsort(least, kind="stable")[:most].tolist()
-        chosen += np.flatnonzero(self._staging[:, lately].any(axis=1)).tolist()
+        chosen += np.flatnonzero(self._staging[:, list(plan[-_RECENT:])].any(axis=1)).tolist()
         for setting in dict.fromkeys(chosen):
             if least[setting] < np.inf:
                 start, end = self._starts[setting : setting + 2]
                 place = int(self._members[start + np.argmin(costs[start:end])])
-                yield from ((place, scene) for scene in self._scenes[setting])
+                yield from ((place, scene) for scene in self._some(setting, len(plan), state))
+
+    def _some(self, setting: int, step: int, state: int) -> list[Action]:
+        """A setting's scenes. Of very many: those of open threads, and a few more in turn."""
+        scenes = self._scenes[setting]
+        if len(scenes) <= _MOST_SCENES:
+            return scenes
+        open_threads = bits_of(state & self.world.threads)
+        motivated = [each for bit in open_threads for each in self._by_thread[setting, bit]]
+        stride = -(-len(scenes) // _MOST_SCENES)
+        return list(dict.fromkeys(motivated[:_MOST_SCENES] + scenes[step % stride :: stride]))
 
     def last_chances(self, last: Indices) -> dict[Select, int]:
         """The last step for each kind of scene, given the last step for each challenge."""

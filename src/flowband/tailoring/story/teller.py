@@ -29,7 +29,6 @@ _EFFORT_A_PLACE = 400
 _SCENES_TRIED = 4
 _MOST_SCENES_TRIED = 16
 _SETTINGS_TRIED = 12
-_RECENT = 4
 _LONGEST_ENDING = 40
 _LOOSE_END = 1.0
 """A guess at what an open thread will cost to close."""
@@ -134,10 +133,12 @@ class _Search:
                 yield Draft(cost, state, draft.told + chapter, (*draft.plan, place))
 
     def _afresh(self, draft: Draft, prices: NDArray[np.float64]) -> Iterator[Draft]:
+        if self.bridges.effort <= 0:
+            return
         settings = max(_SETTINGS_TRIED, self.width)
         options = [
             (prices[place] + self.weight * self._guess(draft, scene), place, scene)
-            for place, scene in self.stage.scenes(prices, settings, list(draft.plan[-_RECENT:]))
+            for place, scene in self.stage.scenes(prices, settings, draft.plan, draft.state)
         ]
         options.sort(key=lambda option: option[0])
         tries, best = 0, np.inf

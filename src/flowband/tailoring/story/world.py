@@ -1,6 +1,7 @@
 """A domain with every role cast, ready to search. A state is an integer, a bit for each fact."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,9 +16,11 @@ from flowband.tailoring.story.domain import CHALLENGE, SKILL, Domain, Entity, Ev
 
 MOST_ACTIONS = 20_000
 MOST_FACTS = 20_000
+MOST_MENTIONS = 500_000
 
 _NOT = "not "
 _ANY = "*"
+_LAST_LETTER = chr(0x10FFFF)
 
 Literal = tuple[int, bool]
 """A fact's bit, and whether it must be set."""
@@ -83,12 +86,13 @@ class World:
         self._entities = domain.entities
         self._skills = {skill: {"name": skill, "group": SKILL} for skill in skills}
         self._bits: dict[tuple[bool, str], int] = {}
-        self._matches: dict[str, list[int]] = {}
+        self._mentions = 0
         self.start = sum({self._bit(fact) for fact in domain.start})
         casts = self._casts()
         for name, _, ids in casts:
             with fields.at(f"events.{name}"):
                 self._declare(domain.events[name], ids)
+        self._facts = sorted(phrase for thread, phrase in self._bits if not thread)
         self._check_names(casts)
         self.threads = sum(bit for (thread, _), bit in self._bits.items() if thread)
         self.actions = self._possible([self._action(*each) for each in casts])
@@ -129,6 +133,7 @@ class World:
 
     def _declare(self, event: Event, ids: Mapping[str, str]) -> None:
         """Give a bit to whatever the event can make true, and check its wording's blanks."""
+        self._count(sum(len(each) for each in vars(event).values() if isinstance(each, tuple)))
         for fact in event.adds:
             self._bit(fill(fact, ids))
         for thread in event.opens:
@@ -200,13 +205,14 @@ class World:
         """The bits of a phrase, which may end in a star to stand for any ending."""
         if thread or not phrase.endswith(_ANY):
             return [self._bits[thread, phrase]] if (thread, phrase) in self._bits else []
-        if phrase not in self._matches:
-            self._matches[phrase] = [
-                bit
-                for (kind, text), bit in self._bits.items()
-                if not kind and text.startswith(phrase[:-1])
-            ]
-        return self._matches[phrase]
+        first = bisect_left(self._facts, phrase[:-1])
+        last = bisect_left(self._facts, phrase[:-1] + _LAST_LETTER)
+        self._count(last - first)
+        return [self._bits[False, fact] for fact in self._facts[first:last]]
+
+    def _count(self, mentions: int) -> None:
+        self._mentions += mentions
+        fields.at_most(self._mentions, MOST_MENTIONS, "mentions of facts in the events as cast")
 
     def _possible(self, actions: list[Action]) -> list[Action]:
         """Those whose needs can come true, and whose threads some action can close."""
@@ -216,12 +222,16 @@ class World:
         waiting = [each for each in actions if not each.adds & self.threads & ~closable]
         for name in {each.name for each in actions} - {each.name for each in waiting}:
             raise FlowbandError(f"events.{name}: opens a thread that no event closes.")
-        reached, before = self.start, -1
-        while reached != before:
-            before = reached
-            for action in waiting:
-                if not action.condition.needs & ~reached:
-                    reached |= action.adds
+        reached, queue = self.start, list(waiting)
+        blocked: dict[int, list[Action]] = defaultdict(list)
+        while queue:
+            action = queue.pop()
+            if lacking := action.condition.needs & ~reached:
+                blocked[lacking & -lacking].append(action)
+                continue
+            for bit in bits_of(action.adds & ~reached):
+                queue += blocked.pop(bit, ())
+            reached |= action.adds
         return [each for each in waiting if not each.condition.needs & ~reached]
 
 
