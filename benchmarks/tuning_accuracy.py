@@ -5,6 +5,9 @@ Rivals are tuned, and models fitted, on other players than those who are judged.
 """
 
 from functools import partial
+from pathlib import Path
+
+import numpy as np
 
 from benchmarks.harness import Figure, run
 from benchmarks.synthetic.awkward import Arena, Duel, Gallery, Rally, Swarm
@@ -12,6 +15,7 @@ from benchmarks.synthetic.oracle import Oracle
 from benchmarks.synthetic.puzzle import Puzzle
 from benchmarks.synthetic.thesis import ThesisGame
 from flowband import fitting
+from flowband.logs import read_log
 from flowband.trials import record_playtest
 from flowband.trials.controllers import DeltaRule, Tuned
 from flowband.trials.course import course_of
@@ -114,6 +118,33 @@ def arena(data):
     yield from _against_staircases(Arena())
 
 
+def puck_hunt(data):
+    """Real trials, fitted to three quarters of the players and judged on the rest."""
+    if data is None:
+        print("puck_hunt: passed over, since it needs --data")
+        return
+    path = data / "raw" / "puck_hunt_trials.csv"
+    game = Path(__file__).parents[1] / "examples" / "puck_hunt" / "game.toml"
+    model = fitting.fit_causal(path, game, order="trial", part="train").model
+    for score in fitting.evaluate_causal(model, path, order="trial", part="test").factors:
+        detail = f"error {score.error:.3f}; {score.error_of_mean:.3f} for the mean"
+        name = f"Puck Hunt: plays of {score.factor} in their 90% interval"
+        yield Figure(name, score.coverage, 0.87, 0.93, detail)
+    log = read_log(path, ["Delay", "Impulse", "Elapsed"], order="trial", part="test")
+    rows = np.column_stack([log.numbers(name) for name in ("Delay", "Impulse", "Elapsed")])
+    paces, delays = [], []
+    for trials in np.split(rows, log.starts[1:-1]):
+        tuner = model.tuner()
+        for delay, impulse, elapsed in trials:
+            tuner.observe({"Elapsed": elapsed}, {"Delay": delay, "Impulse": impulse})
+            settings = tuner.adjust()
+        paces.append(trials[:, 2].mean())
+        delays.append(settings["Delay"])
+    fast, _, slow = map(np.mean, np.array_split(np.array(delays)[np.argsort(paces)], 3))
+    detail = f"{slow:.0f} ms against {fast:.0f}"
+    yield Figure("Puck Hunt: delay given, slowest third / fastest", slow / fast, None, 1, detail)
+
+
 def puzzle(data):
     bench = Bench(Puzzle(), players=20, effort=0.5)
     model = bench.fitted(record_playtest(bench.game, players=200))
@@ -126,4 +157,4 @@ def puzzle(data):
 
 
 if __name__ == "__main__":
-    run(thesis, swarm, duel, rally, gallery, arena, puzzle)
+    run(puck_hunt, thesis, swarm, duel, rally, gallery, arena, puzzle)

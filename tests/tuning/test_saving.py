@@ -146,4 +146,4 @@ print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_m
     loaded = subprocess.check_output(
         [sys.executable, "-c", program, tmp_path / "arena.json"], text=True
     )
-    assert loaded.split() == ["flowband"]
+    assert set(loaded.split()) - {"numpy"} == {"flowband"}

@@ -287,3 +287,10 @@ class TestAwkwardInput:
         model = CausalModel.load(Path(__file__).parents[2] / "examples" / "arena" / "game.toml")
         with pytest.raises(FlowbandError, match=r"'tripple'.*Did you mean 'triple'"):
             model.predict({"weapon": "tripple"})
+
+
+def test_a_long_run_of_zeros_does_not_numb_the_tuner():
+    tuner = counting({"initial": 20}).tuner()
+    for _ in range(4000):
+        tuner.observe({"deaths": 0})
+    assert play(tuner, deaths(0.8), 20)[-1]["enemies"] == pytest.approx(5, abs=2)

@@ -30,6 +30,5 @@ def run(arguments: argparse.Namespace) -> None:
     with progress_bar() as progress:
         reading = reading_options(arguments)
         evaluation = evaluate_causal(model, arguments.log, progress=progress, **reading)
-    for note in evaluation.notes:
-        notice(note)
+    notice(*evaluation.notes)
     show(arguments, evaluation, causal_evaluation_report(evaluation))

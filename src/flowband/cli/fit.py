@@ -3,6 +3,7 @@
 import argparse
 
 from flowband.cli import skill_options
+from flowband.cli.options import add_out, add_seed
 from flowband.cli.output import add_output_options, notice, progress_bar, show
 from flowband.cli.reading import add_reading_options, reading_options
 from flowband.core.errors import FlowbandError
@@ -13,9 +14,9 @@ _SKILL_ONLY = ("method", "feature", "attempts", "kind", "lower_is_better", "rank
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("log", metavar="LOG", help="a file, or a folder of files")
-    add("-o", "--output", metavar="MODEL", required=True, help="the JSON file to write")
+    add_out(parser, "MODEL", "the model, as JSON,", required=True)
     add("--game", metavar="game.toml", help="fit a causal model of this game")
-    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add_seed(parser)
     skill_options.add_fit_options(parser)
     add_reading_options(parser)
     add_output_options(parser)
@@ -38,8 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
         fit = fit_causal(
             arguments.log, arguments.game, seed=arguments.seed, progress=progress, **reading
         )
-    for note in fit.notes:
-        notice(note)
-    fit.model.save(arguments.output)
-    notice(f"Wrote {arguments.output}")
+    notice(*fit.notes)
+    fit.model.save(arguments.out)
+    notice(f"Wrote {arguments.out}")
     show(arguments, fit, causal_fit_report(fit))

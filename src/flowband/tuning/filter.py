@@ -18,6 +18,9 @@ OUTLIER = np.array(3.0)
 """No observation moves the belief further than one this many standard deviations out."""
 RUN_THRESHOLD = np.array(4.5)
 """The squared size at which a run of surprises is a change. A lone outlier falls short of it."""
+RAREST = np.array(7.0)
+"""The most that a rare event counts for, in standard deviations, in learning the noise."""
+WIDEST_DOUBT = np.array(1.5)
 LONGEST_NOISE_MEMORY = np.array(50.0)
 SIGMA_POINTS, SIGMA_WEIGHTS = np.array([-1.5, 0.0, 1.5]), np.array([2, 5, 2]) / 9
 """Three points that stand for a standard normal, to carry a belief round a bend."""
@@ -151,6 +154,9 @@ def learn(
         # A rare event is many deviations out, and no outlier. Its evidence is bounded already.
         surprise = surprise + rules.discrete * (raw - surprise)
         step = surprise * weight
+        surprise = np.minimum(surprise, RAREST)
+        # Endless wins or zeros teach nothing, and must not loosen the belief without end.
+        rounds = np.where(variance * rules.discrete > WIDEST_DOUBT, _ZERO, rounds)
 
     beliefs.mean += gain * step[:, None]
     scaled = gain * weight[:, None]
@@ -221,7 +227,12 @@ def _count_evidence(
     score, information = count_evidence(near, count, dispersion)  # type: ignore[arg-type]
     sharpened = variance / (_ONE + variance * information)
     travelled = np.log(near / expected) + 0.5 * (variance - sharpened)
-    return travelled + score / information, _ONE / information
+    # However unlikely a count was, the belief does not pass it.
+    furthest = np.log(np.maximum(count / expected, _ONE)) + variance
+    residual = np.minimum(
+        travelled + score / information, furthest / (information * sharpened + 1e-300)
+    )
+    return residual, _ONE / information
 
 
 def _beyond_cutoff(residual: Array, reached: Any, total: Array) -> Array:
