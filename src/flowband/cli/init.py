@@ -8,7 +8,7 @@ from flowband.cli.output import notice
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--genre", help="sports, shooter, platformer or puzzle (default: any game)")
     parser.add_argument(
-        "-o", "--out", default="game.toml", metavar="FILE", help="never overwritten (%(default)s)"
+        "-o", "--out", default="game.toml", metavar="FILE", help="a new file (default: game.toml)"
     )
 
 

@@ -47,16 +47,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     _add_commands(parser, COMMANDS, words, "")
     arguments = parser.parse_args(words or ["--help"])
+    return _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from flowband.cli.destinations import check_destinations
+    from flowband.cli.output import notice
+
     try:
+        check_destinations(arguments)
         arguments.run(arguments)
-    except FlowbandError as error:
-        print(f"flowband: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("flowband: stopped.", file=sys.stderr)
-        return 130
     except BrokenPipeError:
         return 141
+    except (FlowbandError, OSError) as error:
+        notice(f"flowband: {error}")
+        return 2
+    except KeyboardInterrupt:
+        notice("flowband: stopped.")
+        return 130
     return 0
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from flowband.cli.destinations import Destination
 from flowband.core.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print one JSON document")
-    group.add_argument("--report", metavar="FILE.html", help="also draw the result as a page")
+    group.add_argument(
+        "--report", type=Destination, metavar="FILE.html", help="also draw the result as a page"
+    )
 
 
 def show(arguments: argparse.Namespace, result: object, report: "Report") -> None:
@@ -37,8 +40,9 @@ def show(arguments: argparse.Namespace, result: object, report: "Report") -> Non
         print_report(report)
 
 
-def notice(message: str) -> None:
-    print(_printable(message), file=sys.stderr)
+def notice(*messages: str) -> None:
+    for message in messages:
+        print(_printable(message), file=sys.stderr)
 
 
 def print_report(report: "Report") -> None:

@@ -2,6 +2,8 @@
 
 import argparse
 
+from flowband.cli.destinations import Destination
+from flowband.cli.options import add_seed
 from flowband.cli.output import add_output_options, notice, progress_bar, show
 
 
@@ -22,15 +24,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="beside fixed settings: any of %(default)s (the default), and even",
     )
-    add("--effort", type=float, default=1.0, help="how long rivals are tuned for (default: 1)")
+    add("--effort", type=float, default=1.0, metavar="X", help="in tuning rivals (default: 1)")
     add(
         "--target", type=float, nargs="+", metavar="X", help="for a skill model: a value or a curve"
     )
     add("--jobs", type=int, metavar="N", help="processes (default: one for each core)")
-    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add_seed(parser)
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--check", action="store_true", help="only check the game's protocol")
-    only.add_argument("--record", metavar="LOG.csv", help="only write the randomized playtest")
+    only.add_argument(
+        "--record", type=Destination, metavar="LOG.csv", help="only write the randomised playtest"
+    )
     add_output_options(parser)
 
 
@@ -59,6 +63,5 @@ def run(arguments: argparse.Namespace) -> None:
             progress=progress,
             **{name: getattr(arguments, name) for name in options},
         )
-    for note in result.notes:
-        notice(note)
+    notice(*result.notes)
     show(arguments, result, simulation_report(result))

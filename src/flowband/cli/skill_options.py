@@ -49,8 +49,8 @@ def run_fit(arguments: argparse.Namespace) -> None:
         )
     for note in fit.notes:
         notice(note)
-    fit.model.save(arguments.output)
-    notice(f"Wrote {arguments.output}")
+    fit.model.save(arguments.out)
+    notice(f"Wrote {arguments.out}")
     show(arguments, fit, skill_fit_report(fit))
 
 

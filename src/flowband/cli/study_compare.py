@@ -4,9 +4,9 @@ import argparse
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from flowband.cli.options import add_alpha, add_seed, named_numbers
 from flowband.cli.output import add_output_options, notice, progress_bar, show
 from flowband.cli.reading import add_reading_options, reading_options
-from flowband.cli.study_options import add_alpha, named_numbers
 from flowband.core.errors import FlowbandError
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--fun", metavar="COLUMN", help="the rating of fun (default: fun)")
     add("--fair", metavar="COLUMN", help="the rating of fairness (default: fair)")
     add("--centre", type=float, metavar="X", help="the rating of an even match (default: 5)")
-    add("--seed", type=int, default=0, metavar="N", help="for resampling (default: 0)")
+    add_seed(parser)
     add_reading_options(parser)
     add_output_options(parser)
 
@@ -76,8 +76,7 @@ def run(arguments: argparse.Namespace) -> None:
             progress=progress,
             **reading_options(arguments),
         )
-    for note in study.notes:
-        notice(note)
+    notice(*study.notes)
     show(arguments, study, comparison_report(study))
 
 

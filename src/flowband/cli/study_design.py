@@ -2,16 +2,16 @@
 
 import argparse
 
+from flowband.cli.options import add_alpha, add_out, add_seed, named_numbers
 from flowband.cli.output import add_output_options, notice, show
 from flowband.cli.reading import add_reading_options, reading_options
-from flowband.cli.study_options import add_alpha, named_numbers
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     game = parser.add_mutually_exclusive_group().add_argument
     game("path", metavar="GAME", nargs="?", help="the description (default: game.toml)")
-    game("--game", metavar="GAME", help="the same")
+    game("--game", default="game.toml", metavar="GAME", help="the same")
     who = parser.add_mutually_exclusive_group().add_argument
     who("--players", type=int, metavar="N", help="how many take part (default: as many as needed)")
     who("--roster", metavar="FILE", help="or a table of those who do")
@@ -19,13 +19,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--levels", nargs="+", default=[], metavar="[KNOB=]N", help="values to try (default: 3)")
     add("--groups", nargs="+", metavar="NAME[=WEIGHT]", help="assign to these, not to settings")
     add("--stratify", nargs="+", default=[], metavar="COLUMN", help="of the roster, to balance")
-    add("--seed", type=int, default=0, metavar="N", help="for the shuffles (default: 0)")
-    add("-o", "--out", metavar="FILE.csv", help="write the assignments here")
+    add_seed(parser)
+    add_out(parser, "FILE.csv", "the assignments")
     aim = parser.add_argument_group("what the study must be able to find").add_argument
-    aim("--effect", type=float, default=0.5, metavar="D", help="in standard deviations (0.5)")
-    aim("--r2", type=float, default=0.1, metavar="SHARE", help="of a link (0.1)")
-    aim("--icc", type=float, default=0.5, metavar="SHARE", help="variance between players (0.5)")
-    aim("--power", type=float, default=0.8, metavar="P", help="the chance of finding it (0.8)")
+    aim(
+        "--effect",
+        type=float,
+        default=0.5,
+        metavar="D",
+        help="in standard deviations (default: 0.5)",
+    )
+    aim("--r2", type=float, default=0.1, metavar="SHARE", help="of a link (default: 0.1)")
+    aim("--icc", type=float, default=0.5, metavar="SHARE", help="between players (default: 0.5)")
+    aim(
+        "--power",
+        type=float,
+        default=0.8,
+        metavar="P",
+        help="the chance of finding it (default: 0.8)",
+    )
     add_alpha(parser)
     add_reading_options(parser)
     add_output_options(parser)
@@ -36,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
     from flowband.studies import Aim, design_study
     from flowband.tuning.description import Game
 
-    game = Game.load(arguments.path or arguments.game or "game.toml")
+    game = Game.load(arguments.path or arguments.game)
     for_all = [
         f"{knob}={word}" for word in arguments.levels if "=" not in word for knob in game.knobs
     ]
@@ -53,8 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
         seed=arguments.seed,
         **reading_options(arguments),
     )
-    for note in design.notes:
-        notice(note)
+    notice(*design.notes)
     if arguments.out:
         design.write(arguments.out)
         notice(f"Wrote {arguments.out}")

@@ -2,8 +2,8 @@
 
 import argparse
 
+from flowband.cli.options import add_alpha
 from flowband.cli.output import add_output_options, show
-from flowband.cli.study_options import add_alpha
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

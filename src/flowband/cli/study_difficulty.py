@@ -2,9 +2,9 @@
 
 import argparse
 
+from flowband.cli.options import add_alpha, add_seed
 from flowband.cli.output import add_output_options, notice, show
 from flowband.cli.reading import add_reading_options, reading_options
-from flowband.cli.study_options import add_alpha
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="check whether performance differs by these",
     )
     add_alpha(parser)
-    add("--seed", type=int, default=0, metavar="N", help="for Dunnett's test (default: 0)")
+    add_seed(parser)
     add_reading_options(parser)
     add_output_options(parser)
 
@@ -39,6 +39,5 @@ def run(arguments: argparse.Namespace) -> None:
         seed=arguments.seed,
         **reading_options(arguments),
     )
-    for note in study.notes:
-        notice(note)
+    notice(*study.notes)
     show(arguments, study, difficulty_report(study))

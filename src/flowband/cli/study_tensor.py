@@ -2,6 +2,7 @@
 
 import argparse
 
+from flowband.cli.options import add_seed
 from flowband.cli.output import add_output_options, notice, progress_bar, show
 from flowband.cli.reading import add_reading_options, reading_options
 
@@ -18,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--repetitions", type=int, metavar="N", help="of each scaling study (default: 10)")
     add("--least-squares", action="store_true", help="fit with no shrinkage, as the paper did")
     add("--most-cells", type=int, metavar="N", help="sample players beyond this (default: 10000)")
-    add("--seed", type=int, metavar="N", help="for the folds and the fits (default: 0)")
+    add_seed(parser)
     add_reading_options(parser)
     add_output_options(parser)
 
@@ -36,6 +37,5 @@ def run(arguments: argparse.Namespace) -> None:
             **given,
             **reading_options(arguments),
         )
-    for note in study.notes:
-        notice(note)
+    notice(*study.notes)
     show(arguments, study, tensor_report(study))

@@ -2,9 +2,9 @@
 
 import argparse
 
+from flowband.cli.options import add_alpha, add_out
 from flowband.cli.output import add_output_options, notice, progress_bar, show
 from flowband.cli.reading import add_reading_options, reading_options
-from flowband.cli.study_options import add_alpha
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="whether settings followed earlier results (default: judged from the log)",
     )
-    add("-o", "--out", metavar="FILE.toml", help="write the revised description here")
+    add_out(parser, "FILE.toml", "the revised description")
     add_reading_options(parser)
     add_output_options(parser)
 
@@ -37,8 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
             progress=progress,
             **reading_options(arguments),
         )
-    for note in study.notes:
-        notice(note)
+    notice(*study.notes)
     if arguments.out:
         study.write_revised(arguments.out)
         notice(f"Wrote {arguments.out}")

@@ -8,8 +8,8 @@ import numpy as np
 
 from flowband.core.arrays import Array, Mask
 from flowband.core.errors import FlowbandError, quote, unknown_name
+from flowband.core.words import counted
 from flowband.logs import Log, LogSource, ReadOptions, read_log
-from flowband.logs.table import counted
 from flowband.tuning.description import Factor, Game, Given, Knob
 from flowband.tuning.inputs import possible_range
 from flowband.tuning.network import derive
@@ -29,8 +29,7 @@ class GameColumns:
 
 def read_game_log(source: LogSource, game: Game, **reading: Unpack[ReadOptions]) -> GameColumns:
     """Each knob needs a column. A factor or given that has none is missing throughout."""
-    exposures = [factor.exposure for factor in game.factors.values() if factor.exposure]
-    log = read_log(source, game.knobs, [*game.givens, *game.factors, *exposures], **reading)
+    log = read_log(source, game.knobs, [*game.givens, *game.factors, *game.exposures], **reading)
     if not any(log.has(name) for name in game.factors):
         raise FlowbandError(
             f"{log.name}: has a column for none of the factors ({', '.join(game.factors)}). "

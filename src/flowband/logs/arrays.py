@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Mask
+
 Cells: TypeAlias = Any
 """One column as an Arrow array, whole or in chunks."""
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
+Rows = NDArray[np.integer[Any]]
+"""Places in a column. They are 32 bits wide where that saves memory."""
 
 
 def from_numpy(values: NDArray[Any]) -> Cells:
@@ -61,7 +62,7 @@ def matches(texts: Cells, pattern: str) -> Mask:
     return to_numpy(pc.match_substring_regex(texts, f"^(?:{pattern})$"), np.bool_)
 
 
-def take(cells: Cells, rows: Indices) -> Cells:
+def take(cells: Cells, rows: Rows) -> Cells:
     """The cells at `rows`, with a null for each -1."""
     indices = from_numpy(rows)
     if len(rows) and rows.min() < 0:
@@ -80,7 +81,7 @@ def encode(cells: Cells) -> tuple[NDArray[np.int32], Cells]:
     return to_numpy(codes, np.int32, -1), chunks[-1].dictionary
 
 
-def look_up(values: NDArray[Any], codes: Indices, missing: float) -> NDArray[Any]:
+def look_up(values: NDArray[Any], codes: Rows, missing: float) -> NDArray[Any]:
     """`values[codes]`, with `missing` for each -1."""
     return np.append(values, np.array([missing], values.dtype))[codes]
 

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from flowband.logs.arrays import Floats, Indices, Mask, encode, to_numpy
+from flowband.core.arrays import Array, Mask
+from flowband.core.words import counted
+from flowband.logs.arrays import Rows, encode, to_numpy
 from flowband.logs.labels import as_text
 from flowband.logs.options import ReadOptions
 from flowband.logs.request import Request, require
-from flowband.logs.table import Table, counted
+from flowband.logs.table import Table
 from flowband.logs.vendors import Vendor
 from flowband.logs.vendors.vendor import when
 
@@ -101,7 +103,7 @@ def _tries(table: Table, names: dict[str, str], request: Request) -> Table:
     return replace(table, cells={**table.cells, outcome: pc.coalesce(lost, table.cells[outcome])})
 
 
-def _abandoned(pairs: Indices, times: Floats, starts: Mask) -> Mask:
+def _abandoned(pairs: Rows, times: Array, starts: Mask) -> Mask:
     """The starts that no end answers before the same player starts the same level again.
 
     A retry often starts in the second of the last failure, so order within a moment is not trusted.

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from flowband.core.arrays import Mask
 from flowband.core.errors import FlowbandError, quote
-from flowband.logs.arrays import Mask, from_texts, look_up
+from flowband.logs.arrays import from_texts, look_up
 from flowband.logs.privacy import hide_addresses
 from flowband.logs.spellings import spell
 from flowband.logs.table import Origin, Table

@@ -48,9 +48,8 @@ class _Gatherer:
         limits.check(len(self.header), limits.MOST_COLUMNS, "columns", file)
         self.notes |= dict.fromkeys(batch.notes)
         for name in sorted(flattener.broken):
-            self.notes[f"Some cells of {quote(name)} are not valid JSON, and count as empty."] = (
-                None
-            )
+            note = f"Some cells of {quote(name)} are not valid JSON, and count as empty."
+            self.notes[note] = None
         if not self.vendor and (vendor := recognise(self.header)):
             self.vendor, self.request = vendor, replace(self.request, also=vendor.columns)
         if not size:

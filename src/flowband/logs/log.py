@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from flowband.core.arrays import Array, Mask
 from flowband.core.errors import unknown_name
-from flowband.logs.arrays import Floats, Mask
 from flowband.logs.labels import Labels
 from flowband.logs.table import Table
 
@@ -22,7 +22,7 @@ class Log:
     """The source's own name for each column."""
     owners: NDArray[np.int32]
     """A number for each row's player, rising through the log."""
-    times: Floats | None
+    times: Array | None
     """Each row's time in seconds, or None if the log has no clock."""
 
     def __len__(self) -> int:
@@ -68,7 +68,7 @@ class Log:
         """A column as ids or categories."""
         return self.table.labels(self._source(name))
 
-    def numbers(self, name: str) -> Floats:
+    def numbers(self, name: str) -> Array:
         """A column as numbers: NaN where missing, and 1 and 0 for words such as won and lost."""
         return self.table.numbers(self._source(name))
 

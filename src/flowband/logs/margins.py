@@ -5,8 +5,9 @@ from itertools import groupby
 import numpy as np
 import pyarrow.compute as pc
 
+from flowband.core.arrays import Mask
 from flowband.core.errors import FlowbandError
-from flowband.logs.arrays import Mask, from_texts, is_text, matches, to_numpy
+from flowband.logs.arrays import from_texts, is_text, matches, to_numpy
 from flowband.logs.labels import as_text
 from flowband.logs.spellings import TOTAL
 from flowband.logs.table import Table

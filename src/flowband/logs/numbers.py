@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from flowband.core.arrays import Array, Mask
 from flowband.logs import spellings
-from flowband.logs.arrays import Cells, Floats, Mask, is_text, matches, take, to_numpy
+from flowband.logs.arrays import Cells, is_text, matches, take, to_numpy
 
 _GROUPED_BY_POINTS = r"-?\d{1,3}|-?[1-9]\d{0,2}\.\d{3}|" + spellings.NO_NUMBER
 _SAMPLE = 200
@@ -19,7 +20,7 @@ class CellError(Exception):
         self.complaint = complaint
 
 
-def plain_numbers(cells: Cells, decimal: str) -> Floats | None:
+def plain_numbers(cells: Cells, decimal: str) -> Array | None:
     """The numbers of a column that a program wrote, quickly. None if it needs a closer look."""
     sample = cells[:_SAMPLE]
     if pa.types.is_temporal(cells.type):
@@ -35,7 +36,7 @@ def plain_numbers(cells: Cells, decimal: str) -> Floats | None:
         return None
 
 
-def parse_numbers(texts: Cells, decimal: str) -> Floats:
+def parse_numbers(texts: Cells, decimal: str) -> Array:
     """Numbers, and words for won and lost. `decimal` is the file's mark, if known."""
     values = np.full(len(texts), np.nan)
     yes, no = matches(texts, spellings.YES), matches(texts, spellings.NO)
@@ -71,9 +72,9 @@ def _settle_mark(texts: Cells, digits: Mask, decimal: str) -> str:
     return decimal or "."
 
 
-def _convert(texts: Cells, mark: str) -> Floats:
+def _convert(texts: Cells, mark: str) -> Array:
     other = "," if mark == "." else "."
     bare = pc.replace_substring_regex(texts, f"[{other}{spellings.SPACERS}%]", "")
     bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "\N{MINUS SIGN}", "-")
-    values: Floats = to_numpy(bare, np.float64)
+    values: Array = to_numpy(bare, np.float64)
     return values / np.where(matches(texts, ".*%"), 100.0, 1.0)

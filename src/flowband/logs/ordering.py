@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Array, Mask
 from flowband.core.errors import FlowbandError, quote
-from flowband.logs.arrays import Floats, Indices, Mask
+from flowband.core.words import counted
+from flowband.logs.arrays import Rows
 from flowband.logs.request import Request, find, require
-from flowband.logs.table import Table, counted
+from flowband.logs.table import Table
 
 Owners = NDArray[np.int32]
 
@@ -20,7 +22,7 @@ _YEAR_1990, _YEAR_2200 = 6.3e8, 7.2e9
 class Ordered(NamedTuple):
     table: Table
     owners: Owners
-    times: Floats | None
+    times: Array | None
     manner: str
     """How the rows were ordered, in words."""
 
@@ -36,7 +38,7 @@ def put_in_order(table: Table, owners: Owners, request: Request) -> Ordered:
     return _sort(table, owners, clock | counters, next(iter(clock), None))
 
 
-def _keys(table: Table, word: str, request: Request) -> dict[str, Floats]:
+def _keys(table: Table, word: str, request: Request) -> dict[str, Array]:
     """The columns given for "time" or "order"; by default, the column of that name."""
     dates, given = request.dates, request.options.get(word)
     if named := request.order if word == "order" else [str(given)] if given else []:
@@ -54,7 +56,7 @@ def _keys(table: Table, word: str, request: Request) -> dict[str, Floats]:
 
 
 def _by_counters(
-    table: Table, owners: Owners, counters: dict[str, Floats], request: Request
+    table: Table, owners: Owners, counters: dict[str, Array], request: Request
 ) -> Ordered:
     """Beside counters, a column that is merely called "time" may be a duration, and no clock."""
     ordered = _sort(table, owners, counters, None)
@@ -70,7 +72,7 @@ def _by_counters(
     return ordered
 
 
-def _sort(table: Table, owners: Owners, keys: dict[str, Floats], clock: str | None) -> Ordered:
+def _sort(table: Table, owners: Owners, keys: dict[str, Array], clock: str | None) -> Ordered:
     """Rows that tie stay as they were, or turn round with the rest of a newest-first source."""
     if not keys:
         return Ordered(table, owners, None, "")
@@ -89,7 +91,7 @@ def _sort(table: Table, owners: Owners, keys: dict[str, Floats], clock: str | No
     manner += _period(times)
     if not falls:
         return Ordered(table, owners, times, manner)
-    rows: Indices = np.arange(len(owners))[:: 1 if rises else -1]
+    rows: Rows = np.arange(len(owners))[:: 1 if rises else -1]
     columns: list[NDArray[Any]] = [*reversed(keys.values()), owners]
     rows = rows[np.lexsort([column[rows] for column in columns])]
     manner += "; they came in another order" if rises else "; the newest came first"
@@ -101,7 +103,7 @@ def _sort(table: Table, owners: Owners, keys: dict[str, Floats], clock: str | No
     return Ordered(table.select(rows), owners[rows], None if times is None else times[rows], manner)
 
 
-def _steps(owners: Owners, keys: Sequence[Floats]) -> tuple[Mask, Mask]:
+def _steps(owners: Owners, keys: Sequence[Array]) -> tuple[Mask, Mask]:
     """Where a player's next row is later, and where it is earlier. The first key counts most."""
     tied = owners[1:] == owners[:-1]
     rises, falls = np.zeros_like(tied), np.zeros_like(tied)
@@ -112,12 +114,12 @@ def _steps(owners: Owners, keys: Sequence[Floats]) -> tuple[Mask, Mask]:
     return rises, falls
 
 
-def _has_ties(owners: Owners, keys: Sequence[Floats]) -> bool:
+def _has_ties(owners: Owners, keys: Sequence[Array]) -> bool:
     rises, falls = _steps(owners, keys)
     return bool(((owners[1:] == owners[:-1]) & ~rises & ~falls).any())
 
 
-def _neighbours(owners: Owners, known: Mask) -> Indices:
+def _neighbours(owners: Owners, known: Mask) -> Rows:
     """For each row, the player's last known row up to it; failing that, the next known row."""
     anchors = np.flatnonzero(known)
     passed = np.cumsum(known)
@@ -128,7 +130,7 @@ def _neighbours(owners: Owners, known: Mask) -> Indices:
     return np.where((owners[before] == owners) | (owners[after] != owners), before, after)
 
 
-def _period(times: Floats | None) -> str:
+def _period(times: Array | None) -> str:
     """The days that the log covers, so that a misread date is seen."""
     if times is None or not len(times) or not _YEAR_1990 < times.min() <= times.max() < _YEAR_2200:
         return ""

@@ -8,6 +8,7 @@ import numpy as np
 
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.groups import assign_group
+from flowband.core.words import counted
 from flowband.logs.arrays import is_text
 from flowband.logs.events import drop_other_events, drop_repeats, interpret
 from flowband.logs.formats import batches, source_name
@@ -18,7 +19,7 @@ from flowband.logs.options import EVERY_COLUMN, LogSource, ReadOptions
 from flowband.logs.ordering import put_in_order
 from flowband.logs.privacy import hide_addresses
 from flowband.logs.request import Request, fold, require
-from flowband.logs.table import Table, counted
+from flowband.logs.table import Table
 from flowband.logs.vendors import SIGNS
 
 _PARTS = {"train": 3, "test": 1}

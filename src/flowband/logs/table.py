@@ -9,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from flowband.core.arrays import Array, Mask
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.values import LARGEST_NUMBER, LONGEST_ID
+from flowband.core.words import counted
 from flowband.logs import arrays, spellings
-from flowband.logs.arrays import Cells, Floats, Indices, Mask
+from flowband.logs.arrays import Cells, Rows
 from flowband.logs.labels import Labels, as_text, tidy
 from flowband.logs.numbers import CellError, parse_numbers, plain_numbers
 from flowband.logs.privacy import hide_addresses
@@ -27,7 +29,7 @@ class Origin(NamedTuple):
 
     file: str
     unit: str
-    numbers: Sequence[int] | Indices
+    numbers: Sequence[int] | Rows
     start: int = 0
 
 
@@ -37,7 +39,7 @@ class Table:
 
     name: str
     cells: Mapping[str, Cells]
-    rows: Indices
+    rows: Rows
     origins: Sequence[Origin]
     header: Sequence[str]
     """Every column of the source, read or not."""
@@ -56,7 +58,7 @@ class Table:
         origin, number = self._locate(row)
         return f"{origin.file}, {origin.unit} {number}"
 
-    def select(self, rows: Indices | Mask) -> Self:
+    def select(self, rows: Rows | Mask) -> Self:
         return replace(self, rows=self.rows[rows])
 
     def noting(self, note: str) -> Self:
@@ -107,7 +109,7 @@ class Table:
         listed = names.to_pylist()
         return Labels(codes, list(map(hide_addresses, listed)) if self.has_addresses else listed)
 
-    def numbers(self, column: str) -> Floats:
+    def numbers(self, column: str) -> Array:
         cells = self.cells[column]
         values = plain_numbers(cells, self.decimal)
         if values is None:
@@ -128,7 +130,7 @@ class Table:
         forms = (spellings.NO_NUMBER, spellings.YES, spellings.NO, *map(spellings.number, ".,"))
         return bool(self.matches(column, "|".join(forms)).all())
 
-    def seconds(self, column: str, dates: str | None) -> Floats:
+    def seconds(self, column: str, dates: str | None) -> Array:
         """A column of numbers or of dates, as seconds."""
         cells = self.cells[column]
         first = int(self.rows.min()) if len(self.rows) else 0
@@ -147,7 +149,7 @@ class Table:
         codes, values = arrays.drop_unused(codes[self.rows], values)
         return codes, pc.utf8_trim_whitespace(as_text(values))
 
-    def _parse(self, column: str, parse: Callable[[Cells], Floats]) -> Floats:
+    def _parse(self, column: str, parse: Callable[[Cells], Array]) -> Array:
         codes, texts = self._distinct(column)
         try:
             return arrays.look_up(parse(texts), codes, np.nan)
@@ -166,7 +168,3 @@ class Table:
         index = int(self.rows[row])
         origin = next(each for each in reversed(self.origins) if each.start <= index)
         return origin, int(origin.numbers[index - origin.start])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

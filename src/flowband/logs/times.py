@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from flowband.core.arrays import Array, Mask
 from flowband.logs import spellings
-from flowband.logs.arrays import Cells, Floats, Mask, encode, look_up, matches, to_numpy
+from flowband.logs.arrays import Cells, encode, look_up, matches, to_numpy
 from flowband.logs.numbers import CellError
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -26,7 +27,7 @@ _YEAR_5000 = 1e11
 _TICKS_AT_1970 = 621355968e9
 
 
-def stamp_seconds(cells: Cells) -> Floats | None:
+def stamp_seconds(cells: Cells) -> Array | None:
     """The seconds of typed times or of ISO 8601 text, quickly. None for anything else."""
     if pa.types.is_duration(cells.type):
         return _microseconds(cells, pa.duration("us"))
@@ -42,13 +43,13 @@ def stamp_seconds(cells: Cells) -> Floats | None:
     return None
 
 
-def _microseconds(cells: Cells, kind: object) -> Floats:
+def _microseconds(cells: Cells, kind: object) -> Array:
     counts = cells.cast(kind, safe=False).cast(pa.int64())
-    microseconds: Floats = to_numpy(counts, np.float64, np.nan)
+    microseconds: Array = to_numpy(counts, np.float64, np.nan)
     return microseconds / 1e6
 
 
-def clock_seconds(numbers: Floats) -> Floats:
+def clock_seconds(numbers: Array) -> Array:
     """Seconds from a numeric clock, whose size tells its unit."""
     known = numbers[~np.isnan(numbers)]
     if not len(known):
@@ -63,7 +64,7 @@ def clock_seconds(numbers: Floats) -> Floats:
     return numbers / unit
 
 
-def parse_times(texts: Cells, dates: str | None) -> Floats:
+def parse_times(texts: Cells, dates: str | None) -> Array:
     """Dates and times as people write them. A time with no zone is read as UTC."""
     given = ~matches(texts, spellings.NO_NUMBER)
     texts = pc.replace_substring_regex(pc.utf8_lower(texts), f"^{COMPACT}$", r"\1-\2-\3 \4:\5:\6")
@@ -83,7 +84,7 @@ def parse_times(texts: Cells, dates: str | None) -> Floats:
     return np.where(given, seconds, np.nan)
 
 
-def _field(parts: Cells, name: str) -> Floats:
+def _field(parts: Cells, name: str) -> Array:
     """A part as a number: 0 if absent, a month's number for its name, else NaN."""
     codes, values = encode(pc.struct_field(parts, name))
     numbers = [
@@ -99,12 +100,12 @@ def _is(parts: Cells, name: str, pattern: str) -> Mask:
     return matches(pc.struct_field(parts, name), pattern)
 
 
-def _time_of_day(parts: Cells) -> tuple[Floats, Mask]:
+def _time_of_day(parts: Cells) -> tuple[Array, Mask]:
     hour, minute, second = (_field(parts, name) for name in ("hour", "minute", "second"))
     return hour * 3600 + minute * 60 + second, (minute < 60) & (second < 61)
 
 
-def _offsets(parts: Cells) -> Floats:
+def _offsets(parts: Cells) -> Array:
     """What AM, PM and the time zone add."""
     hour, zone = _field(parts, "hour"), _field(parts, "zone_hours")
     hours = 12.0 * (_is(parts, "half", "p") & (hour < 12))
@@ -113,7 +114,7 @@ def _offsets(parts: Cells) -> Floats:
     return np.asarray(minutes * 60, np.float64)
 
 
-def _dates(parts: Cells, given: Mask, dates: str | None) -> Floats:
+def _dates(parts: Cells, given: Mask, dates: str | None) -> Array:
     """Days since 1970. Only dates such as 03/04/2024 leave the order of day and month open."""
     first, middle, last = (_field(parts, name) for name in ("first", "middle", "last"))
     year_first = _is(parts, "first", r"\d{4}")
@@ -136,7 +137,7 @@ def _dates(parts: Cells, given: Mask, dates: str | None) -> Floats:
     return readings[0]
 
 
-def _days(year: Floats, month: Floats, day: Floats) -> tuple[Floats, Mask]:
+def _days(year: Array, month: Array, day: Array) -> tuple[Array, Mask]:
     valid = (month >= 1) & (month <= 12) & (day >= 1) & ~np.isnan(year)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
     start, end = ((months + step).astype("M8[M]").astype("M8[D]").astype(int) for step in (0, 1))

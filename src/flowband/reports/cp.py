@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from flowband.core.belief import cell
+from flowband.core.words import shortened
 from flowband.reports import palette
 from flowband.reports.page import Chart, Section, Table
 from flowband.tailoring.cp import CpEngine
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 _PATTERNS_DRAWN = 6
 _BARS = 10
-_LONGEST_LABEL = 24
 
 
 def cp_sections(engine: CpEngine) -> list[Section]:
@@ -68,7 +68,7 @@ def _draw_loadings(engine: CpEngine, pattern: int, axes: "Axes") -> None:
         order = np.concatenate([order[: _BARS // 2], order[-_BARS // 2 :]])
     colours = [palette.BLUE if loadings[i] >= 0 else palette.ORANGE for i in order]
     axes.barh(range(len(order)), loadings[order], color=colours)
-    axes.set_yticks(range(len(order)), [engine.items[i][:_LONGEST_LABEL] for i in order], size=8)
+    axes.set_yticks(range(len(order)), [shortened(engine.items[i]) for i in order], size=8)
 
 
 def _draw_course(engine: CpEngine, pattern: int, axes: "Axes") -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from flowband.core.arrays import Array
+from flowband.core.words import shortened
 from flowband.reports import palette
 from flowband.reports.page import Chart
 from flowband.tuning.description import Game
@@ -200,7 +201,7 @@ def _draw_box(
     box.set_edgecolor(palette.INK if target else palette.GREY)
     axes.add_patch(box)
     room = _LETTERS if note else 2 * _LETTERS
-    shown = name if len(name) <= room else name[: room - 3] + "..."
+    shown = shortened(name, room)
     lines = textwrap.wrap(shown, _LETTERS) + ([note] if note else [])
     axes.text(*place, "\n".join(lines), ha="center", va="center", size=8.5, zorder=4)
 

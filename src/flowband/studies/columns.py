@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.logs import Log
-from flowband.studies.inference.sample import Array, Column, run_starts
+from flowband.studies.inference.sample import Column, run_starts
 
 NOT_GIVEN = "(not given)"
 _MOST_TRAIT_VALUES = 8
@@ -25,7 +26,7 @@ def trait_column(log: Log, name: str) -> Column:
     return choice_column(log, name)
 
 
-def banded(values: Array, most: int, bands: int) -> Column:
+def banded(values: AnyArray, most: int, bands: int) -> Column:
     """Numbers as levels in their order or, past `most` values, in `bands` of like size."""
     present = ~np.isnan(values)
     distinct = lows = highs = np.unique(values[present])
@@ -45,7 +46,7 @@ def _short(value: float, digits: int) -> str:
     return f"{value:.15g}" if value.is_integer() else f"{value:.{digits}g}"
 
 
-def first_given(owners: Array, column: Column) -> Column:
+def first_given(owners: AnyArray, column: Column) -> Column:
     """One value for each player: the first that their rows give."""
     starts = run_starts(owners)
     rows = np.minimum.reduceat(
@@ -55,7 +56,7 @@ def first_given(owners: Array, column: Column) -> Column:
     return Column(np.append(column.values, missing)[rows], column.levels)
 
 
-def player_numbers(log: Log) -> Array:
+def player_numbers(log: Log) -> AnyArray:
     """For each row, its player's place in `log.players`."""
     return np.repeat(np.arange(len(log.starts) - 1), np.diff(log.starts))
 

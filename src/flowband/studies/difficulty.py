@@ -9,13 +9,15 @@ from typing import Any, Unpack
 import numpy as np
 from scipy import stats
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError, quote
+from flowband.core.values import as_seed
 from flowband.logs import Log, LogSource, ReadOptions, read_log
 from flowband.studies.columns import as_names, banded, first_given, trait_column, unit_warnings
 from flowband.studies.inference.association import Association, associate
 from flowband.studies.inference.regression import Regression
 from flowband.studies.inference.results import Estimate, Test, as_share, holm
-from flowband.studies.inference.sample import Array, Column, Sample
+from flowband.studies.inference.sample import Column, Sample
 
 _MOST_RATINGS = 11
 _RATING_BANDS = 5
@@ -92,7 +94,7 @@ def study_difficulty(
     A rating with more than 11 values is cut into five bands. `seed` fixes the numerical
     integration behind Dunnett's test.
     """
-    alpha, columns = as_share(alpha, "alpha"), as_names(demographics)
+    alpha, seed, columns = as_share(alpha, "alpha"), as_seed(seed), as_names(demographics)
     if performance == rating:
         raise FlowbandError(f"The performance and the rating are both {quote(rating)}. Name two.")
     played = read_log(log, [performance, rating, *columns], **reading)
@@ -140,22 +142,22 @@ def _name(fit: Regression, level: int) -> str:
     return fit.sample.columns["level"].names[level]
 
 
-def _varies(groups: Sequence[Array]) -> bool:
+def _varies(groups: Sequence[AnyArray]) -> bool:
     return any(np.ptp(group) > 0 for group in groups)
 
 
-def _kruskal(groups: Sequence[Array]) -> Test:
+def _kruskal(groups: Sequence[AnyArray]) -> Test:
     if len(groups) < 2 or not _varies([np.concatenate(groups)]):
         return Test()
     statistic, p = stats.kruskal(*groups)
     return Test(float(statistic), len(groups) - 1, None, float(p))
 
 
-def _contrasts(fit: Regression, pairs: Sequence[tuple[int, int]]) -> Array:
+def _contrasts(fit: Regression, pairs: Sequence[tuple[int, int]]) -> AnyArray:
     return np.array([fit.mean_at({"level": b}) - fit.mean_at({"level": a}) for a, b in pairs])
 
 
-def _dunnett(fit: Regression, by_level: Sequence[Array], alpha: float, seed: int) -> list[Pair]:
+def _dunnett(fit: Regression, by_level: Sequence[AnyArray], alpha: float, seed: int) -> list[Pair]:
     """Each rating against the lowest, judged by the largest of the correlated t statistics."""
     pairs = [(0, level) for level in range(1, len(by_level))]
     contrasts = _contrasts(fit, pairs)
@@ -174,7 +176,7 @@ def _dunnett(fit: Regression, by_level: Sequence[Array], alpha: float, seed: int
     return _pairs(fit, by_level, pairs, estimates, (adjusted, row_wise))
 
 
-def _largest_t(estimate: Estimate, correlation: Array, seed: int) -> float:
+def _largest_t(estimate: Estimate, correlation: AnyArray, seed: int) -> float:
     size = len(correlation)
     if size == 1 or np.isnan(correlation).any():
         return min(size * estimate.p, 1)
@@ -186,7 +188,7 @@ def _largest_t(estimate: Estimate, correlation: Array, seed: int) -> float:
     return float(np.clip(1 - inside, estimate.p, min(size * estimate.p, 1)))
 
 
-def _adjacent(fit: Regression, by_level: Sequence[Array], alpha: float) -> list[Pair]:
+def _adjacent(fit: Regression, by_level: Sequence[AnyArray], alpha: float) -> list[Pair]:
     pairs = list(pairwise(range(len(by_level))))
     estimates = [fit.estimate(contrast, alpha) for contrast in _contrasts(fit, pairs)]
     row_wise = [_kruskal([by_level[a], by_level[b]]).p for a, b in pairs]
@@ -196,7 +198,7 @@ def _adjacent(fit: Regression, by_level: Sequence[Array], alpha: float) -> list[
 
 def _pairs(
     fit: Regression,
-    by_level: Sequence[Array],
+    by_level: Sequence[AnyArray],
     pairs: Sequence[tuple[int, int]],
     estimates: Sequence[Estimate],
     p_values: tuple[Sequence[float], Sequence[float]],

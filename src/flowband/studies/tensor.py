@@ -8,12 +8,12 @@ import numpy as np
 
 from flowband.core.errors import FlowbandError
 from flowband.core.progress import Progress, silent
+from flowband.core.values import as_seed, as_whole
 from flowband.fitting.cp_cells import Cells, average_cells, steps_of_play
 from flowband.fitting.skill.plays import Plays, read_plays
 from flowband.logs import LogSource, ReadOptions, read_log
 from flowband.studies import tensor_trials as trials
 from flowband.studies.tensor_trials import Explained, Factorisations, Split, explained, overall_mean
-from flowband.tensor.cells import as_seed, whole_number
 from flowband.tensor.fit import HIGHEST_RANK
 
 COMPONENTS = (2, 3, 4, 5, 6, 7, 8)
@@ -88,13 +88,13 @@ def study_tensor(
     players are sampled.
     """
     sizes = np.ravel(components).tolist()
-    ranks = sorted({whole_number(each, "components", 1, HIGHEST_RANK) for each in sizes})
+    ranks = sorted({as_whole(each, "components", 1, HIGHEST_RANK) for each in sizes})
     if not ranks:
         raise FlowbandError("components is empty. Give at least one number, such as 4.")
-    repetitions = whole_number(repetitions, "repetitions", 1, 1000)
-    most_cells = whole_number(most_cells, "most_cells", _FEWEST_CELLS, 10**9)
+    repetitions = as_whole(repetitions, "repetitions", 1, 1000)
+    most_cells = as_whole(most_cells, "most_cells", _FEWEST_CELLS, 10**9)
     if steps is not None:
-        steps = whole_number(steps, "steps", 2, _MOST_STEPS)
+        steps = as_whole(steps, "steps", 2, _MOST_STEPS)
     rng = np.random.default_rng(as_seed(seed))
     plays, cells, notes = _read_cells(log, step, steps, attempts, reading)
     cells = _sampled(cells, most_cells, rng, notes)

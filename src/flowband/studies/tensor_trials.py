@@ -6,9 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from flowband.core.arrays import Array
+from flowband.core.arrays import Array, Indices, Mask
 from flowband.fitting.cp_cells import Cells, merge_repeats
 from flowband.tensor import fit_cp
 
@@ -17,7 +16,6 @@ _ENOUGH_HIDDEN = 200
 _RESTARTS = 2
 """The study makes hundreds of fits and pools them, so each may be less thorough."""
 
-Indices = NDArray[np.int64]
 Predictor = Callable[[Cells, Indices], Array]
 
 
@@ -86,7 +84,7 @@ def over_time(cells: Cells) -> Cells:
     return merge_repeats(matrix, np.ones(len(cells.values)))
 
 
-def part(cells: Cells, mask: NDArray[np.bool_]) -> Cells:
+def part(cells: Cells, mask: Mask) -> Cells:
     return Cells(cells.indices[mask], cells.values[mask], cells.shape)
 
 

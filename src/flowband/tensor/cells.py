@@ -1,37 +1,22 @@
 """Checks on the cells that callers pass in."""
 
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from flowband.core.arrays import Array, Indices
 from flowband.core.errors import FlowbandError, quote
-from flowband.core.values import LARGEST_NUMBER
+from flowband.core.values import LARGEST_NUMBER, as_whole
 
 LONGEST_MODE = 50_000_000
-
-Indices = NDArray[np.int64]
-Values = NDArray[np.float64]
-
-
-def whole_number(value: object, name: str, least: int, most: int) -> int:
-    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
-        return int(value)
-    raise FlowbandError(
-        f"{name} must be a whole number from {least} to {most:,}, not {quote(value)}."
-    )
-
-
-def as_seed(seed: object) -> int:
-    return whole_number(seed, "seed", 0, 2**64 - 1)
 
 
 def as_shape(shape: Sequence[int]) -> tuple[int, ...]:
     if not isinstance(shape, Sequence | np.ndarray) or len(shape) not in (2, 3):
         raise FlowbandError(f"shape must hold two or three sizes, not {quote(shape)}.")
     return tuple(
-        whole_number(size, f"shape[{mode}]", 1, LONGEST_MODE) for mode, size in enumerate(shape)
+        as_whole(size, f"shape[{mode}]", 1, LONGEST_MODE) for mode, size in enumerate(shape)
     )
 
 
@@ -54,12 +39,12 @@ def as_indices(indices: ArrayLike, shape: tuple[int, ...]) -> Indices:
             f"indices[{row}, {mode}] is {array[row, mode]}, but shape {shape} allows only whole "
             f"numbers from 0 to {shape[mode] - 1} there."
         )
-    return array.astype(np.int64, copy=False)
+    return array.astype(np.intp, copy=False)
 
 
 def observed_cells(
     indices: ArrayLike, values: ArrayLike, shape: tuple[int, ...]
-) -> tuple[Indices, Values]:
+) -> tuple[Indices, Array]:
     """The cells that have a value. NaN, or a masked entry, is a missing one."""
     where = as_indices(indices, shape)
     numbers = _numbers(values, "values").astype(np.float64, copy=False)
@@ -82,7 +67,7 @@ def observed_cells(
     return (where[~missing], numbers[~missing]) if missing.any() else (where, numbers)
 
 
-def _numbers(given: ArrayLike, name: str) -> NDArray[np.float64]:
+def _numbers(given: ArrayLike, name: str) -> Array:
     try:
         array = np.asarray(given)
         if array.dtype == object:

@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.tensor import _loops
-from flowband.tensor.cells import Values
 from flowband.tensor.layout import Mode
 
 _LEAST_NOISE = 1e-14
@@ -28,7 +28,7 @@ _MOST_MOMENTUM = 0.9
 class _Factor:
     """One mode's posterior rows and their prior."""
 
-    def __init__(self, mode: Mode, means: Values) -> None:
+    def __init__(self, mode: Mode, means: Array) -> None:
         rows, self.rank = means.shape
         self.mode = mode
         self.split = _loops.padded(self.rank)
@@ -47,9 +47,7 @@ class _Factor:
             for rows in mode.shares
         ]
 
-    def refit(
-        self, left: Values, right: Values, noise: float, pool: Executor
-    ) -> tuple[float, float]:
+    def refit(self, left: Array, right: Array, noise: float, pool: Executor) -> tuple[float, float]:
         """Update the rows and their prior. Gives the squares explained, and the complexity."""
 
         def refit_share(share: tuple[_loops.Array, ...]) -> tuple[float, float]:
@@ -92,7 +90,7 @@ class Descent:
 
     @classmethod
     def begin(
-        cls, modes: list[Mode], guess: list[Values], start: int, shrink: bool, pool: Executor
+        cls, modes: list[Mode], guess: list[Array], start: int, shrink: bool, pool: Executor
     ) -> Self:
         factors = [_Factor(mode, means) for mode, means in zip(modes, guess, strict=True)]
         return cls(factors, _WARM_UPS[start % len(_WARM_UPS)], shrink, pool)
@@ -127,7 +125,7 @@ class Descent:
         signal = np.einsum("ij,ij->j", means, means) / len(means)
         return bool((signal < 0.1 * (factor.prior[0] ** 2 + factor.prior[1])).any())
 
-    def means(self) -> list[Values]:
+    def means(self) -> list[Array]:
         return [each.mode.fill(each.moments[:, : each.rank]) for each in self._factors]
 
     def run(self, tolerance: float, most_sweeps: int, goal: float = -math.inf) -> bool:

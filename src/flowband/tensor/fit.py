@@ -9,8 +9,10 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
+from flowband.core.arrays import Array, Indices
 from flowband.core.progress import Progress, silent
-from flowband.tensor.cells import Indices, Values, as_seed, as_shape, observed_cells, whole_number
+from flowband.core.values import as_seed, as_whole
+from flowband.tensor.cells import as_shape, observed_cells
 from flowband.tensor.model import CP, normalised
 from flowband.tensor.ranks import choose_rank
 from flowband.tensor.search import Search
@@ -46,20 +48,20 @@ def fit_cp(
     cells, numbers = observed_cells(indices, values, sizes)
     seed = as_seed(seed)
     if restarts is not None:
-        restarts = whole_number(restarts, "restarts", 1, _MOST_RESTARTS)
+        restarts = as_whole(restarts, "restarts", 1, _MOST_RESTARTS)
 
-    def fit(cells: Indices, numbers: Values, rank: int) -> CP:
+    def fit(cells: Indices, numbers: Array, rank: int) -> CP:
         return _decompose(cells, numbers, sizes, rank, seed, restarts, bool(shrink))
 
     if rank is not None:
-        return fit(cells, numbers, whole_number(rank, "rank", 1, HIGHEST_RANK))
+        return fit(cells, numbers, as_whole(rank, "rank", 1, HIGHEST_RANK))
     rank, errors = choose_rank(cells, numbers, fit, seed, progress)
     return dataclasses.replace(fit(cells, numbers, rank), rank_errors=errors)
 
 
 def _decompose(
     cells: Indices,
-    values: Values,
+    values: Array,
     shape: tuple[int, ...],
     rank: int,
     seed: int,

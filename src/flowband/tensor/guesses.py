@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from flowband.tensor.cells import Values
+from flowband.core.arrays import Array
 from flowband.tensor.layout import Mode
 
 _POWER_STEPS = 8
@@ -17,14 +17,14 @@ class Guesses:
     def __init__(self, modes: list[Mode], widest: int, seed: int) -> None:
         self._modes, self._widest, self._seed = modes, widest, seed
 
-    def random(self, rank: int, start: int) -> list[Values]:
+    def random(self, rank: int, start: int) -> list[Array]:
         rng = np.random.default_rng((self._seed, start))
         factors = [rng.standard_normal((mode.rows, rank)) for mode in self._modes]
         for factor in factors:
             factor[:, 0] = 1.0 + 0.1 * factor[:, 0]
         return factors
 
-    def spectral(self, rank: int, start: int) -> list[Values]:
+    def spectral(self, rank: int, start: int) -> list[Array]:
         """Random mixtures of each mode's leading directions.
 
         In a very sparse tensor, purely random factors meet too little signal to grow from.
@@ -42,12 +42,12 @@ class Guesses:
         return factors
 
     @cached_property
-    def _directions(self) -> list[Values]:
+    def _directions(self) -> list[Array]:
         rng = np.random.default_rng(self._seed)
         return [_leading_directions(mode, self._widest, rng) for mode in self._modes]
 
 
-def _leading_directions(mode: Mode, count: int, rng: np.random.Generator) -> Values:
+def _leading_directions(mode: Mode, count: int, rng: np.random.Generator) -> Array:
     """Eigenvectors of the unfolding's Gram matrix, less its diagonal, which sparsity inflates."""
     from scipy.sparse import csr_array
 

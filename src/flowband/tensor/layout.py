@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from flowband.tensor.cells import Indices, Values
+from flowband.core.arrays import Array, Indices, Mask
 
 _CELLS_A_SHARE = 50_000
 _MOST_SHARES = 32
@@ -16,11 +16,11 @@ _MOST_SHARES = 32
 class Mode:
     """One mode's view of the cells. Only its rows that have a cell take part in the fit."""
 
-    seen: NDArray[np.bool_]
+    seen: Mask
     starts: Indices
     others: NDArray[np.uint32]
     """For each cell, its row in the next mode and in the one after."""
-    values: Values
+    values: Array
     shares: list[slice]
     """Runs of rows, one for a thread. They follow the data alone, so cores change no result."""
 
@@ -28,7 +28,7 @@ class Mode:
     def rows(self) -> int:
         return len(self.starts) - 1
 
-    def fill(self, means: Values) -> Values:
+    def fill(self, means: Array) -> Array:
         """The whole factor, in which a row with no cells is the average row."""
         if self.rows == len(self.seen):
             return means
@@ -37,7 +37,7 @@ class Mode:
         return factor
 
 
-def arrange(indices: Indices, values: Values, shape: tuple[int, ...]) -> list[Mode]:
+def arrange(indices: Indices, values: Array, shape: tuple[int, ...]) -> list[Mode]:
     """Three modes. A matrix is given a third, of one row."""
     columns = [*indices.T, np.zeros(len(values), np.int64)][:3]
     counts = [

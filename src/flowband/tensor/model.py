@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from flowband.tensor.cells import Values, as_indices
+from flowband.core.arrays import Array
+from flowband.tensor.cells import as_indices
 
 _CELLS_AT_ONCE = 2**16
 
@@ -20,8 +21,8 @@ class CP:
     error of each rank tried, and is empty when the rank was given.
     """
 
-    weights: Values
-    factors: tuple[Values, ...]
+    weights: Array
+    factors: tuple[Array, ...]
     converged: bool = True
     rank_errors: Mapping[int, float] = field(default_factory=dict)
 
@@ -33,7 +34,7 @@ class CP:
     def shape(self) -> tuple[int, ...]:
         return tuple(len(factor) for factor in self.factors)
 
-    def predict(self, indices: ArrayLike) -> Values:
+    def predict(self, indices: ArrayLike) -> Array:
         """The value of each cell, observed or not."""
         cells = as_indices(indices, self.shape)
         predictions = np.empty(len(cells))
@@ -46,7 +47,7 @@ class CP:
         return predictions
 
 
-def normalised(factors: Sequence[Values], scale: float, converged: bool = True) -> CP:
+def normalised(factors: Sequence[Array], scale: float, converged: bool = True) -> CP:
     """The CP of `scale` times these factors. Every mode but the first gets a positive sum."""
     weights = np.full(factors[0].shape[1], scale)
     units = []

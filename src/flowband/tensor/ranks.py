@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from flowband.core.arrays import Array, Indices
 from flowband.core.progress import Progress
-from flowband.tensor.cells import Indices, Values
 from flowband.tensor.model import CP
 
 HIGHEST_TRIED = 16
@@ -20,8 +20,8 @@ _EXACT = 1e-10
 
 def choose_rank(
     cells: Indices,
-    values: Values,
-    fit: Callable[[Indices, Values, int], CP],
+    values: Array,
+    fit: Callable[[Indices, Array, int], CP],
     seed: int,
     progress: Progress,
 ) -> tuple[int, dict[int, float]]:
@@ -50,7 +50,7 @@ def choose_rank(
     return best, errors
 
 
-def _clearly_better(squares: Values, before: Values) -> bool:
+def _clearly_better(squares: Array, before: Array) -> bool:
     """By more than one standard error of the paired difference, and by enough to matter."""
     gains = before - squares
     return bool(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flowband.tensor.cells import Indices, Values
+from flowband.core.arrays import Array, Indices
 from flowband.tensor.descent import Descent
 from flowband.tensor.guesses import Guesses
 from flowband.tensor.layout import Mode, arrange
@@ -34,7 +34,7 @@ class Search:
     shrink: bool
     pool: Executor
 
-    def run(self, cells: Indices, values: Values, shape: tuple[int, ...]) -> tuple[Descent, bool]:
+    def run(self, cells: Indices, values: Array, shape: tuple[int, ...]) -> tuple[Descent, bool]:
         """The fit to values of mean square 1, and whether it converged."""
         modes = arrange(cells, values, shape)
         best = self._race_on_a_sample(cells, values, shape, modes) or self._race(modes)
@@ -75,7 +75,7 @@ class Search:
         return descent
 
     def _race_on_a_sample(
-        self, cells: Indices, values: Values, shape: tuple[int, ...], modes: list[Mode]
+        self, cells: Indices, values: Array, shape: tuple[int, ...], modes: list[Mode]
     ) -> Descent | None:
         """A few rows of the longest mode are enough to find the other two modes' factors.
 

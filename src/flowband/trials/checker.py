@@ -70,9 +70,8 @@ def _check_observation(course: Course, seen: Any) -> None:
         as_number(seen, "an outcome")
         return
     game = course.description
-    exposures = [factor.exposure for factor in game.factors.values() if factor.exposure]
     for name, value in fields.table(seen, "what play() gives").items():
-        fields.one_of(name, "factor", [*game.sections, *exposures])
+        fields.one_of(name, "factor", [*game.sections, *game.exposures])
         if name in game.factors and value is not None and value == value:
             factor, number = game.factors[name], as_number(value, name)
             factor.check_possible(None if number in factor.missing else number, name)

@@ -19,7 +19,7 @@ class Tuned:
         self._game = game = model.game
         self.tuner = model.tuner(traits={k: v for k, v in traits.items() if k in game.traits})
         self._events = list(dict.fromkeys(k.event for k in game.knobs.values() if k.event))
-        self._measured = {*game.factors, *(factor.exposure for factor in game.factors.values())}
+        self._measured = {*game.factors, *game.exposures}
 
     def choose(self, turn: Turn) -> Action:
         context = {name: value for name, value in turn.context.items() if name in self._game.givens}

@@ -28,7 +28,7 @@ def fit_linear(log: LogSource, game: Game) -> tuple[Game, Sizes]:
         intercept, slopes = _least_squares(list(blocks.values()), values[name])
         coefficients: dict[str, Any] = {}
         for cause, each in zip(blocks, slopes, strict=True):
-            choices = _choices(game, cause)
+            choices = game.choices(cause)
             coefficients[cause] = dict(zip(choices, each, strict=True)) if choices else each[0]
         causes: dict[str, Sign] = dict.fromkeys(factor.caused_by, "?")
         factors[name] = Factor(
@@ -44,12 +44,8 @@ def is_linear(game: Game) -> bool:
     return all(each.kind == "real" and each.intercept is not None for each in game.factors.values())
 
 
-def _choices(game: Game, name: str) -> tuple[str, ...]:
-    return getattr(game.part(name), "choices", ())
-
-
 def _inputs(game: Game, name: str, values: Array) -> Array:
-    count = len(_choices(game, name))
+    count = len(game.choices(name))
     if count > MOST_DUMMIES:
         return np.full((len(values), 1), np.nan)
     if count:

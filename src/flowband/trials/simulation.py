@@ -78,10 +78,8 @@ def simulate(
     cores = os.cpu_count() or 1
     workers = cores if jobs is None else min(as_whole(jobs, "jobs", 1, 10**6), cores)
     course = check_game(open_game(game, target), rounds)
-    if hasattr(course.game, "tailor") and rounds not in (
-        None,
-        getattr(course.game, "rounds", None),
-    ):
+    own_rounds = getattr(course.game, "rounds", None)
+    if hasattr(course.game, "tailor") and rounds not in (None, own_rounds):
         raise FlowbandError(f"{course.name} plans its own rounds, so their number cannot be set.")
     players, seed = course.headcount(players, "players", 4), as_seed(seed)
     field = _Field(course, course.headcount(playtesters, "playtesters", 2), seed, progress)

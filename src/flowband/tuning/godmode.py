@@ -105,9 +105,11 @@ class Godmode:
                 self._place(trials[:, index], name, value)
             expected = self._propagate(trials)[self._columns[target.factor][""]]
             misses = -expected if wanted is None else abs(expected - wanted)
-            best = int(np.argmin(misses)) if np.isfinite(misses).all() else 0
+            if not np.isfinite(misses).all():
+                break
+            best = int(np.argmin(misses))
             # A gain as small as rounding would send an idle knob back and forth for ever.
-            if not misses[0] - misses[best] > 1e-12 * abs(expected[0]):
+            if misses[best] >= misses[0] - 1e-12 * abs(expected[0]):
                 break
             settings[moves[best - 1][0]] = moves[best - 1][1]
             inputs = trials[:, best]
@@ -213,10 +215,10 @@ def _columns(game: Game) -> dict[str, dict[str, int]]:
     used = 0
     for name in game.sections:
         keys = [""]
-        if getattr(part := game.part(name), "type", "") == "choice":
+        if getattr(game.part(name), "type", "") == "choice":
             tables = (factor.coefficients.get(name) for factor in game.factors.values())
             stated = (key for table in tables if isinstance(table, Mapping) for key in table)
-            keys = list(getattr(part, "choices", ()) or dict.fromkeys(stated))
+            keys = list(game.choices(name) or dict.fromkeys(stated))
         columns[name] = {key: used + index for index, key in enumerate(keys)}
         used += len(keys)
     return columns

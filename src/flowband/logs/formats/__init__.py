@@ -22,6 +22,7 @@ from flowband.logs.request import Request
 
 _LOG_NAME = re.compile(r".*\.(csv|tsv|tab|json|jsonl|ndjson|parquet|xlsx|xlsm|gz)", re.IGNORECASE)
 _JSON_START = re.compile(rb'\s*+(?:(?:#|//|```).*+\s*+)?(\[\s*)?(\{\s*["}]|\]\s*$)')
+_SAVED_START = re.compile(rb'\s*\{\s*"flowband"\s*:\s*"[\w ]+"\s*,\s*"format"')
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _DAMAGE = (
     OSError,
@@ -98,6 +99,10 @@ def _text_batches(blocks: Iterator[bytes], name: str, request: Request) -> Itera
     first = next(blocks, b"")
     if not first.strip():
         return iter([Batch.remark(f"{name} is empty.")])
+    if _SAVED_START.match(first):
+        return iter(
+            [Batch.remark(f"{name} is a model or a player that Flowband saved, not a log.")]
+        )
     if _JSON_START.match(first):
         return json_batches(chain([first], blocks), name)
     return delimited_batches(chain([first], blocks), name, request)

@@ -10,13 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from flowband.core.arrays import Mask
 from flowband.core.errors import FlowbandError
+from flowband.core.words import counted
 from flowband.logs import limits
-from flowband.logs.arrays import Cells, from_bytes, take, to_numpy
+from flowband.logs.arrays import Cells, from_bytes, matches, take, to_numpy
 from flowband.logs.formats.batch import Batch
 from flowband.logs.formats.header import Header, find_header
 from flowband.logs.request import Request
-from flowband.logs.spellings import TOTAL
+from flowband.logs.spellings import NO_NUMBER, TOTAL, number
 from flowband.logs.table import Origin
 
 _MOST_REMARKS = 10
@@ -32,6 +34,11 @@ def delimited_batches(blocks: Iterator[bytes], file: str, request: Request) -> I
     if splitter.remarks:
         numbers = ", ".join(map(str, splitter.remarks))
         yield Batch.remark(f"Left out {file}, {splitter.unit} {numbers}: a remark or a total.")
+    if splitter.short:
+        yield Batch.remark(
+            f"{file} has {counted(splitter.short, 'row')} with fewer cells than the header (first "
+            f"{splitter.unit} {splitter.first_short}). The last cells are taken to be empty."
+        )
 
 
 class _Splitter:
@@ -42,6 +49,9 @@ class _Splitter:
         self.lines = self.rows = header.lines
         self.unit = "line"
         self.remarks: list[int] = []
+        self.short = self.first_short = 0
+        self.unended = False
+        """Whether this is a last line with no line break, as in a file that was cut short."""
         separator = re.escape(header.separator)
         cell = rf'(?:"(?:[^"]|"")*" *|[^"\r\n{separator}][^\r\n{separator}]*|)'
         self.well_quoted = rf"\A(?:{cell}(?:[\r{separator}]{cell})*\n)*"
@@ -49,8 +59,9 @@ class _Splitter:
     def whole_rows(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """The same text, cut only between rows."""
         rest = b""
-        for block in chain(blocks, [b"\n"]):
-            text = self._close_up(rest + block)
+        for block in chain(blocks, [None]):
+            self.unended = block is None
+            text = self._close_up(rest + (b"\n" if block is None else block))
             end = self._end_of_rows(text)
             rest = text[end:]
             if end:
@@ -88,7 +99,28 @@ class _Splitter:
     def split(self, text: bytes) -> Batch:
         names, lines = self.header.names, text.count(b"\n")
         limits.check(lines * len(names), limits.MOST_GRID_CELLS, "empty cells in a run", self.file)
-        ragged: list[Any] = []
+        table, ragged = self._parse(text)
+        count = len(table) + len(ragged)
+        if count != lines:
+            self.unit = "row"  # A cell spans lines, so count as a spreadsheet does.
+        numbers: Any = range(self.rows + 1, self.rows + 1 + count)
+        if ragged:
+            numbers = np.delete(np.array(numbers), [row.number - 1 for row in ragged])
+            if short := self._short_rows(ragged):
+                table, numbers = self._with_short_rows(table, numbers, short)
+        self.lines, self.rows = self.lines + lines, self.rows + count
+        columns = table.columns
+        if b" " in text:
+            columns = [pc.ascii_trim_whitespace(column) for column in columns]
+        if len(empty := _empty_rows(columns)):
+            full = np.delete(np.arange(len(table)), empty)
+            columns, numbers = [take(each, full) for each in columns], np.array(numbers)[full]
+        origin = Origin(self.file, self.unit, numbers)
+        return Batch(origin, dict(zip(names, columns, strict=True)), self.header.decimal)
+
+    def _parse(self, text: bytes) -> tuple[Any, list[Any]]:
+        """A table of the rows that are as wide as the header, and the other rows."""
+        names, ragged = self.header.names, []
 
         def set_aside(row: Any) -> str:
             ragged.append(row)
@@ -105,37 +137,60 @@ class _Splitter:
             ),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-        count = len(table) + len(ragged)
-        if count != lines:
-            self.unit = "row"  # A cell spans lines, so count as a spreadsheet does.
-        numbers: Any = range(self.rows + 1, self.rows + 1 + count)
-        if ragged:
-            self._judge(ragged)
-            numbers = np.delete(np.array(numbers), [row.number - 1 for row in ragged])
-        self.lines, self.rows = self.lines + lines, self.rows + count
-        columns = table.columns
-        if b" " in text:
-            columns = [pc.ascii_trim_whitespace(column) for column in columns]
-        if len(empty := _empty_rows(columns)):
-            full = np.delete(np.arange(len(table)), empty)
-            columns, numbers = [take(each, full) for each in columns], np.array(numbers)[full]
-        origin = Origin(self.file, self.unit, numbers)
-        return Batch(origin, dict(zip(names, columns, strict=True)), self.header.decimal)
+        return table, ragged
 
-    def _judge(self, ragged: list[Any]) -> None:
-        """A row of another width is let pass only if it is plainly no record."""
+    def _short_rows(self, ragged: list[Any]) -> list[Any]:
+        """The records that end early. Any other odd row must be plainly no record."""
+        short = []
         for row in ragged:
             cells = [cell.strip('" \t') for cell in row.text.split(self.header.separator)]
             if not any(cells):
                 continue
-            remark = len(cells) == 1 or cells[0].startswith("#") or re.fullmatch(TOTAL, cells[0])
-            if not remark or len(self.remarks) == _MOST_REMARKS:
-                raise FlowbandError(
-                    f"{self.file}, {self.unit} {self.rows + row.number}: has {row.actual_columns} "
-                    f"cells, and the header has {row.expected_columns}. Mend the row; a cell that "
-                    f"holds {self.header.separator!r} needs quotes around it."
-                )
-            self.remarks.append(self.rows + row.number)
+            if len(cells) == 1 or cells[0].startswith("#") or re.fullmatch(TOTAL, cells[0]):
+                if len(self.remarks) == _MOST_REMARKS:
+                    raise self._misfit(row)
+                self.remarks.append(self.rows + row.number)
+            elif row.actual_columns > row.expected_columns or (self.unended and not self.short):
+                raise self._misfit(row)
+            else:
+                short.append(row)
+        return short
+
+    def _with_short_rows(self, full: Any, numbers: Any, short: list[Any]) -> tuple[Any, Any]:
+        """Pad them with empty cells, unless their cells seem to have slid into other columns."""
+        gaps = (
+            self.header.separator * (row.expected_columns - row.actual_columns) for row in short
+        )
+        text = "".join(f"{row.text}{gap}\n" for row, gap in zip(short, gaps, strict=True))
+        padded, _ = self._parse(text.encode())
+        slid = np.logical_or.reduce(list(map(_out_of_place, padded.columns, full.columns)))
+        if slid.any():
+            raise self._misfit(short[slid.argmax()])
+        self.first_short = self.first_short or self.rows + short[0].number
+        self.short += len(short)
+        numbers = np.append(numbers, [self.rows + row.number for row in short])
+        order = np.argsort(numbers)
+        return take(pa.concat_tables([full, padded]), order), numbers[order]
+
+    def _misfit(self, row: Any) -> FlowbandError:
+        return FlowbandError(
+            f"{self.file}, {self.unit} {self.rows + row.number}: has {row.actual_columns} cells, "
+            f"and the header has {row.expected_columns}. Mend the row; a cell that holds "
+            f"{self.header.separator!r} needs quotes around it."
+        )
+
+
+def _out_of_place(cells: Cells, usual: Cells) -> Mask:
+    """Which cells are a number where the usual ones are all words, or a word among numbers."""
+
+    def numbers_and_words(texts: Cells) -> tuple[Mask, Mask]:
+        texts = pc.ascii_trim_whitespace(texts)
+        numbers = matches(texts, f"{number('.')}|{number(',')}")
+        return numbers, ~numbers & ~matches(texts, NO_NUMBER)
+
+    numbers, words = numbers_and_words(cells)
+    has_numbers, has_words = (each.any() for each in numbers_and_words(usual))
+    return np.zeros_like(words) if has_numbers == has_words else words if has_numbers else numbers
 
 
 def _empty_rows(columns: list[Cells]) -> Any:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from flowband.core.words import shortened
 from flowband.reports import palette
 from flowband.reports.page import Chart, Report, Section, Table
 from flowband.reports.studies import wording
@@ -167,7 +168,7 @@ def _chart(measure: Measure, level: str) -> Chart:
 def _label(axes: "Axes", names: list[str]) -> None:
     crowded = sum(map(len, names)) > 28
     slant = {"rotation": 40, "ha": "right"} if crowded else {}
-    axes.set_xticks(range(len(names)), [name[:24] for name in names], minor=False, **slant)
+    axes.set_xticks(range(len(names)), [shortened(name) for name in names], minor=False, **slant)
     axes.set_xlim(-0.6, len(names) - 0.4)
 
 

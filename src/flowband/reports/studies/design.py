@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from flowband.logs.table import counted
+from flowband.core.words import counted
 from flowband.reports import palette
 from flowband.reports.page import Chart, Report, Section, Table, cell_text
 from flowband.reports.studies.wording import listed

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from flowband.logs.table import counted
+from flowband.core.words import counted
 from flowband.reports import palette
 from flowband.reports.page import Chart, Report, Section, Table
 from flowband.reports.studies import wording

@@ -2,7 +2,7 @@
 
 import math
 
-from flowband.logs.table import counted
+from flowband.core.words import counted
 from flowband.reports.graph import Link, Style, causal_graph
 from flowband.reports.page import Chart, Report, Section, Table
 from flowband.reports.studies import wording

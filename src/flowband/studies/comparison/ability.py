@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError, unknown_name
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress
 from flowband.fitting.game_columns import GameColumns, read_game_log
 from flowband.fitting.opening import Model, open_model
 from flowband.logs import Log
-from flowband.studies.inference.sample import Array
 from flowband.tailoring.model import SkillModel
 from flowband.tuning.description import Value
 from flowband.tuning.model import CausalModel
@@ -55,10 +55,9 @@ class AbilityTracker:
         if isinstance(self._model, SkillModel):
             return ["challenge", "outcome"], ["skill"]
         game = self._model.game
-        exposures = [factor.exposure for factor in game.factors.values() if factor.exposure]
-        return list(game.knobs), [*game.givens, *game.factors, *exposures]
+        return list(game.knobs), [*game.givens, *game.factors, *game.exposures]
 
-    def follow(self, log: Log, progress: Progress) -> tuple[Array, Array]:
+    def follow(self, log: Log, progress: Progress) -> tuple[AnyArray, AnyArray]:
         """For each row, the ability as believed and as shown.
 
         A belief is smooth, and suits one player. It also lags and shrinks, which would hide
@@ -158,6 +157,6 @@ def _row(columns: GameColumns, names: Mapping[str, object], row: int) -> dict[st
     found: dict[str, Any] = {}
     for name in names:
         if not math.isnan(value := float(columns.values[name][row])):
-            choices = getattr(columns.game.part(name), "choices", ())
+            choices = columns.game.choices(name)
             found[name] = choices[int(value)] if choices else value
     return found

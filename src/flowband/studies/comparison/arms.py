@@ -7,7 +7,7 @@ from scipy import special
 
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.core.groups import Groups, group_shares
-from flowband.logs.table import counted
+from flowband.core.words import counted
 from flowband.studies.comparison.results import Split
 from flowband.studies.inference.results import Test
 from flowband.studies.inference.sample import Column

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.values import as_whole
 from flowband.logs import EVERY_COLUMN, Log, LogSource, ReadOptions, read_log
@@ -20,7 +21,7 @@ from flowband.studies.columns import (
 from flowband.studies.comparison.arms import control_first
 from flowband.studies.comparison.breakdowns import MOST_SLICES
 from flowband.studies.comparison.trial import GROUP, ROUND, ROUND_NUMBER, Trial, covariate
-from flowband.studies.inference.sample import Array, Column, Sample, places_in_run
+from flowband.studies.inference.sample import Column, Sample, places_in_run
 
 _ROUND_BANDS = 8
 _BASELINE, _NO_BASELINE = "baseline", "no baseline"
@@ -98,7 +99,7 @@ class Enrolment:
         own_groups = None if roster else groups.take(self._rows)
         self.by_row = self._by_row(log, own_groups)
 
-    def measured(self, values: Array) -> Trial:
+    def measured(self, values: AnyArray) -> Trial:
         """The trial on a measure that has a value for each row of the log."""
         trial, values = self.by_row, values[self._rows]
         if not (count := self._layout.baseline_rounds):
@@ -118,17 +119,17 @@ class Enrolment:
         )
         return trial.measuring(np.where(early, np.nan, values))
 
-    def _match(self, log: Log, ids: list[str]) -> Array:
+    def _match(self, log: Log, ids: list[str]) -> AnyArray:
         places = {name: place for place, name in enumerate(ids)}
         matched = np.array([places.get(name, -1) for name in log.players])
         if (matched < 0).all():
             raise FlowbandError(f"{log.name}: none of its players is among those assigned.")
         if strangers := int((matched < 0).sum()):
             self.notes.append(f"Left out {strangers:,} of the log's players: never assigned.")
-        players: Array = matched[player_numbers(log)]
+        players: AnyArray = matched[player_numbers(log)]
         return players
 
-    def _covariates(self, source: Log, kept: Array) -> dict[str, Column]:
+    def _covariates(self, source: Log, kept: AnyArray) -> dict[str, Column]:
         def of_players(column: Column) -> Column:
             return first_given(source.owners, column).take(kept)
 
@@ -161,7 +162,7 @@ class Enrolment:
         trial = replace(trial, sample=Sample(players, columns))
         return self._unless_confounded(trial) if trial.crossover else trial
 
-    def _is_crossover(self, players: Array, groups: Column, firsts: Column) -> bool:
+    def _is_crossover(self, players: AnyArray, groups: Column, firsts: Column) -> bool:
         crossed = len(np.unique(players[groups.present & (groups.values != firsts.values)]))
         wanted = self._layout.crossover
         if wanted and not crossed:
@@ -188,14 +189,14 @@ class Enrolment:
         )
 
 
-def _renumbered(log: Log, kept: Array) -> Array:
+def _renumbered(log: Log, kept: AnyArray) -> AnyArray:
     places = np.full(len(log.starts) - 1, -1)
     places[kept] = np.arange(len(kept))
-    players: Array = places[player_numbers(log)]
+    players: AnyArray = places[player_numbers(log)]
     return players
 
 
-def _filled(baseline: Array) -> dict[str, Column]:
+def _filled(baseline: AnyArray) -> dict[str, Column]:
     """A missing baseline gets a level of its own, so that adjusting loses no player."""
     absent = np.isnan(baseline)
     usual = 0.0 if absent.all() else baseline[~absent].mean()
@@ -203,7 +204,7 @@ def _filled(baseline: Array) -> dict[str, Column]:
     return {_BASELINE: Column(filled), _NO_BASELINE: Column(absent.astype(float))}
 
 
-def _periods(players: Array, groups: Column) -> Array:
+def _periods(players: AnyArray, groups: Column) -> AnyArray:
     """1 for a player's first run of rows in one group, 2 for the next, and so on."""
     rows = np.flatnonzero(groups.present)
     changes = np.cumsum(np.diff(groups.values[rows], prepend=-1) != 0)

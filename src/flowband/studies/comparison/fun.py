@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.values import as_number
 from flowband.studies.columns import banded
 from flowband.studies.inference.association import explained
 from flowband.studies.inference.regression import Regression
 from flowband.studies.inference.results import Estimate
-from flowband.studies.inference.sample import Array, Column, Rows, Sample
+from flowband.studies.inference.sample import Column, Rows, Sample
 
 _MOST_POINTS = 11
 _MOST_CENTRES = 25
@@ -66,7 +67,7 @@ class FunEquation:
 
 
 def fun_equation(
-    players: Array, ratings: tuple[Array, Array], columns: Fun, alpha: float, seed: int
+    players: AnyArray, ratings: tuple[AnyArray, AnyArray], columns: Fun, alpha: float, seed: int
 ) -> FunEquation:
     """`ratings` holds fun, then fairness."""
     centre = as_number(columns.centre, "centre")

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
+from flowband.core.arrays import AnyArray
 from flowband.studies.columns import first_given
 from flowband.studies.comparison import breakdowns
 from flowband.studies.comparison.results import Difference, GroupMean, Measure, Outlier, Verdict
@@ -14,7 +15,7 @@ from flowband.studies.comparison.trial import GROUP, MEASURE, ROUND, Trial, is_b
 from flowband.studies.inference.association import classical_test
 from flowband.studies.inference.regression import Regression
 from flowband.studies.inference.results import Estimate, Test, holm
-from flowband.studies.inference.sample import Array, Sample
+from flowband.studies.inference.sample import Sample
 
 LARGE_EFFECT = 0.5
 """A study whose interval leaves room for this many standard deviations was too small to tell."""
@@ -96,7 +97,7 @@ def _differences(trial: Trial, fits: Sequence[Regression], base: float) -> list[
     return differences
 
 
-def _hedges_unit(control: Array, other: Array) -> float:
+def _hedges_unit(control: AnyArray, other: AnyArray) -> float:
     """The pooled standard deviation, widened by Hedges' correction for small samples."""
     df = len(control) + len(other) - 2
     if min(len(control), len(other)) == 0 or df < 2:

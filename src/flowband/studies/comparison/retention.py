@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError
 from flowband.core.values import Moment, as_seconds, as_whole
 from flowband.logs import Log, LogSource
-from flowband.studies.inference.sample import Array
 
 DAY = 86_400.0
 BREAK_SECONDS = 1800.0
@@ -28,8 +28,8 @@ class Retention:
 
 
 def retention_measures(
-    events: Log, players: Array, starts: Array, retention: Retention
-) -> dict[str, Array]:
+    events: Log, players: AnyArray, starts: AnyArray, retention: Retention
+) -> dict[str, AnyArray]:
     """For each player: whether they came back on each day, and their minutes of play.
 
     `players` gives each event's player, or -1. `starts` is NaN where the first event is the start.

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.studies.inference.regression import Regression
 from flowband.studies.inference.results import Estimate
-from flowband.studies.inference.sample import Array, Column, Sample
+from flowband.studies.inference.sample import Column, Sample
 
 # The columns of a trial's sample. A user's own are added under `covariate(name)`.
 GROUP, MEASURE, ROUND, ROUND_NUMBER = "group", "measure", "round", "round number"
@@ -35,13 +36,13 @@ class Trial:
     def groups(self) -> tuple[str, ...]:
         return self.sample.columns[GROUP].names
 
-    def values(self, name: str) -> Array:
+    def values(self, name: str) -> AnyArray:
         return self.sample.columns[name].values
 
-    def keep(self, mask: Array) -> "Trial":
+    def keep(self, mask: AnyArray) -> "Trial":
         return replace(self, sample=self.sample.keep(mask))
 
-    def measuring(self, values: Array) -> "Trial":
+    def measuring(self, values: AnyArray) -> "Trial":
         """The rows that have a group and this measure, which becomes the column MEASURE."""
         usable = ~np.isnan(values) & self.sample.columns[GROUP].present
         return replace(self, sample=self.sample.adding({MEASURE: Column(values)}).keep(usable))
@@ -73,9 +74,9 @@ class Trial:
         )
 
 
-def player_means(fit: Regression) -> Array:
+def player_means(fit: Regression) -> AnyArray:
     return fit.rows.player_means(fit.rows.raw(fit.outcome).values)
 
 
-def is_binary(values: Array) -> bool:
+def is_binary(values: AnyArray) -> bool:
     return bool(np.all((values == 0) | (values == 1)))

@@ -6,24 +6,24 @@ from fractions import Fraction
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError
-from flowband.studies.inference.sample import Array
 
 _LARGEST_BLOCK = 100
 
 
-def williams_square(size: int) -> Array:
+def williams_square(size: int) -> AnyArray:
     """Orders in which each condition stands in each place, and follows each other, equally often.
 
     That takes `size` orders where `size` is even, and twice as many where it is odd.
     """
     steps = np.arange(size)
     first = np.where(steps % 2, (steps + 1) // 2, -(steps // 2))
-    square: Array = (steps[:, None] + first) % size
+    square: AnyArray = (steps[:, None] + first) % size
     return square if size % 2 == 0 else np.vstack([square, (steps[:, None] - first) % size])
 
 
-def counterbalanced(conditions: int, players: int, rounds: int) -> Array:
+def counterbalanced(conditions: int, players: int, rounds: int) -> AnyArray:
     """The condition for each player and round.
 
     Each full set of `conditions` players takes the rows of a Williams square. Players left over go
@@ -43,7 +43,7 @@ def counterbalanced(conditions: int, players: int, rounds: int) -> Array:
     return plan
 
 
-def block_of(shares: Mapping[str, float]) -> Array:
+def block_of(shares: Mapping[str, float]) -> AnyArray:
     """The smallest run of groups, by number, that holds each in its share."""
     fractions = [Fraction(share).limit_denominator(_LARGEST_BLOCK) for share in shares.values()]
     size = math.lcm(*(fraction.denominator for fraction in fractions))
@@ -55,7 +55,7 @@ def block_of(shares: Mapping[str, float]) -> Array:
     return np.repeat(np.arange(len(fractions)), [int(each * size) for each in fractions])
 
 
-def blocked(strata: Array, block: Array, rng: np.random.Generator) -> Array:
+def blocked(strata: AnyArray, block: AnyArray, rng: np.random.Generator) -> AnyArray:
     """Deal each stratum's players, in order, from shuffled copies of `block`.
 
     The players left over from all strata share further blocks, so the totals stay even too.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scipy import stats
+from scipy import special
 
 from flowband.core.errors import FlowbandError
 from flowband.core.values import as_number
@@ -53,7 +53,7 @@ def players_needed(aim: Aim, rounds: int, links: int) -> PlayersNeeded:
     between = aim.effect / math.sqrt(2 * of_a_mean)
     within = aim.effect / math.sqrt(2 * (1 - aim.icc) / rounds)
     link = math.atanh(math.sqrt(aim.r2)) / math.sqrt(of_a_mean)
-    strict = float(stats.norm.isf(aim.alpha / links / 2) + stats.norm.ppf(aim.power))
+    strict = float(special.ndtri(aim.power) - special.ndtri(aim.alpha / links / 2))
     return PlayersNeeded(
         aim=aim,
         links=links,
@@ -64,7 +64,8 @@ def players_needed(aim: Aim, rounds: int, links: int) -> PlayersNeeded:
 
 
 def _t_power(shift: float, df: int, aim: Aim) -> float:
-    return float(stats.ncf.sf(stats.f.isf(aim.alpha, 1, df), 1, df, shift**2))
+    critical = float(special.stdtrit(df, aim.alpha / 2)) ** 2
+    return 1 - float(special.ncfdtr(1, df, shift**2, critical))
 
 
 def _fewest(enough: Callable[[int], bool]) -> int:

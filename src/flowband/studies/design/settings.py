@@ -4,11 +4,10 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.stats import qmc
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import unknown_name
 from flowband.core.values import as_whole
-from flowband.studies.inference.sample import Array
 from flowband.tuning.description import Knob, Value
 
 DEFAULT_LEVELS = 3
@@ -52,6 +51,8 @@ def space_filling(
     knobs: Mapping[str, Knob], count: int, rng: np.random.Generator
 ) -> list[Settings]:
     """A Latin hypercube: each knob's whole range is covered evenly, in `count` combinations."""
+    from scipy.stats import qmc
+
     polish = count <= _MOST_POLISHED
     cube = qmc.LatinHypercube(
         len(knobs), scramble=False, optimization="random-cd" if polish else None, rng=rng
@@ -62,7 +63,7 @@ def space_filling(
     ]
 
 
-def _balancing_order(cells: Array, shape: Array) -> list[int]:
+def _balancing_order(cells: AnyArray, shape: AnyArray) -> list[int]:
     """Take next the cell whose levels, and then whose pairs of levels, have been used least."""
     crowding = np.zeros(len(cells))
     order = []

@@ -7,6 +7,7 @@ from typing import Literal, Unpack
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.files import PathLike
 from flowband.core.groups import Groups, group_shares
@@ -15,8 +16,8 @@ from flowband.logs import LogSource, ReadOptions, read_log, write_log
 from flowband.studies.columns import as_names, first_given, trait_column, with_gaps_named
 from flowband.studies.design import orders, settings
 from flowband.studies.design.power import Aim, PlayersNeeded, players_needed
-from flowband.studies.inference.sample import Array, Column
-from flowband.tuning.description import Game, Value
+from flowband.studies.inference.sample import Column
+from flowband.tuning.description import Game, Value, as_game
 
 MOST_ROWS = 1_000_000
 MOST_ROUNDS = 1000
@@ -69,11 +70,9 @@ def design_study(
     `players` is a number, or a table of the people recruited, whose columns `stratify` may name.
     Left out, it is as many as `aim` needs.
     """
-    game = game if isinstance(game, Game) else Game.load(game)
-    rounds, rng = (
-        as_whole(rounds, "rounds", 1, MOST_ROUNDS),
-        np.random.default_rng(as_seed(seed)),
-    )
+    game = as_game(game)
+    rounds = as_whole(rounds, "rounds", 1, MOST_ROUNDS)
+    rng = np.random.default_rng(as_seed(seed))
     links = sum(len(factor.caused_by) for factor in game.factors.values())
     needed = players_needed(aim or Aim(), rounds, max(links, 1))
     grid = settings.knob_levels(game.knobs, levels)
@@ -140,13 +139,13 @@ def _roster(
     return _Roster(log.players, strata, log.notes)
 
 
-def _stratum_numbers(roster: _Roster) -> Array:
+def _stratum_numbers(roster: _Roster) -> AnyArray:
     codes = [np.zeros(len(roster.players)), *(column.values for column in roster.strata.values())]
     return np.unique(np.column_stack(codes), axis=0, return_inverse=True)[1].ravel()
 
 
 def _settings_columns(
-    combinations: list[settings.Settings], strata: Array, rounds: int
+    combinations: list[settings.Settings], strata: AnyArray, rounds: int
 ) -> dict[str, list[Value]]:
     # A stratum takes a run of the sequence, and runs are balanced.
     plan = np.empty((len(strata), rounds), dtype=int)

@@ -10,11 +10,12 @@ from typing import Literal
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.studies.diagnosis.records import Series, independent_units, share_played
 from flowband.studies.inference.association import Association, associate
 from flowband.studies.inference.regression import Regression
 from flowband.studies.inference.results import Estimate
-from flowband.studies.inference.sample import Array, places_in_run
+from flowband.studies.inference.sample import places_in_run
 
 Verdict = Literal["converging", "thrashing", "too slow", "biased", "too few"]
 
@@ -115,13 +116,13 @@ def _verdict(
     return "converging" if known else "too few"
 
 
-def _mean_of_players(players: Array, values: Array) -> float:
+def _mean_of_players(players: AnyArray, values: AnyArray) -> float:
     if len(players) == 0:
         return math.nan
     return float(np.average(values, weights=1 / np.bincount(players)[players]))
 
 
-def _stages(players: Array, errors: Array) -> list[Stage]:
+def _stages(players: AnyArray, errors: AnyArray) -> list[Stage]:
     places = places_in_run(players)
     # The few longest logs would stretch the picture over a tail that few players reach.
     length = math.ceil(np.quantile(np.bincount(players)[np.unique(players)], 0.9))

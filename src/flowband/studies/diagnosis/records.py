@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError, quote
-from flowband.studies.inference.sample import Array, Column, Sample, places_in_run
+from flowband.studies.inference.sample import Column, Sample, places_in_run
 
 _FEWEST_PLAYERS = 5
 _BLOCK = 10
@@ -28,7 +29,7 @@ class Series:
         if math.isfinite(pair[0] - pair[1]):
             self._rows.append((player, *pair))
 
-    def arrays(self) -> tuple[Array, Array, Array]:
+    def arrays(self) -> tuple[AnyArray, AnyArray, AnyArray]:
         players, first, second = np.array(self._rows).reshape(-1, 3).T
         return players.astype(np.intp), first, second
 
@@ -89,18 +90,18 @@ class Records:
                 self.ends[knob].add(player, value <= low, value >= high)
 
 
-def share_played(players: Array) -> Array:
+def share_played(players: AnyArray) -> AnyArray:
     """How far through its player's series each entry lies, from 0 to 1."""
-    shares: Array = (places_in_run(players) + 0.5) / np.bincount(players)[players]
+    shares: AnyArray = (places_in_run(players) + 0.5) / np.bincount(players)[players]
     return shares
 
 
-def independent_units(players: Array, columns: Mapping[str, Array]) -> Sample:
+def independent_units(players: AnyArray, columns: Mapping[str, AnyArray]) -> Sample:
     """Players are the units. With only a few, runs of ten entries have to stand in for them."""
     if uses_blocks(players):
         players = np.cumsum(places_in_run(players) % _BLOCK == 0)
     return Sample(players, {name: Column(values) for name, values in columns.items()})
 
 
-def uses_blocks(players: Array) -> bool:
+def uses_blocks(players: AnyArray) -> bool:
     return len(np.unique(players)) < _FEWEST_PLAYERS

@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from flowband.core.arrays import AnyArray
 from flowband.studies.diagnosis.records import Records, Series, independent_units, share_played
 from flowband.studies.inference.regression import Regression
 from flowband.studies.inference.results import Estimate
-from flowband.studies.inference.sample import Array, places_in_run
+from flowband.studies.inference.sample import places_in_run
 
 WINDOW = 8
 STUCK_FOR = 5
@@ -70,7 +71,7 @@ def knobs_at_bounds(knob: str, series: Series) -> list[KnobAtBound]:
     players, at_min, at_max = series.arrays()
     sizes = np.bincount(players)
     last = places_in_run(players) >= sizes[players] - STUCK_FOR
-    ends: dict[Literal["min", "max"], Array] = {"min": at_min, "max": at_max}
+    ends: dict[Literal["min", "max"], AnyArray] = {"min": at_min, "max": at_max}
     return [
         KnobAtBound(
             knob,
@@ -84,11 +85,11 @@ def knobs_at_bounds(knob: str, series: Series) -> list[KnobAtBound]:
     ]
 
 
-def _mean(players: Array, values: Array, alpha: float) -> Estimate:
+def _mean(players: AnyArray, values: AnyArray, alpha: float) -> Estimate:
     fit = Regression(independent_units(players, {"value": values}), "value")
     return fit.estimate(fit.mean_at(), alpha)
 
 
-def _share(players: Array, values: Array, alpha: float) -> Estimate:
+def _share(players: AnyArray, values: AnyArray, alpha: float) -> Estimate:
     mean = _mean(players, values, alpha)
     return replace(mean, low=max(mean.low, 0.0), high=min(mean.high, 1.0))

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
+from flowband.core.arrays import AnyArray
 from flowband.core.errors import FlowbandError
 from flowband.studies.inference.results import Estimate, Test
-from flowband.studies.inference.sample import Array, Column, Sample
+from flowband.studies.inference.sample import Column, Sample
 from flowband.studies.inference.sandwich import Sandwich, sandwich
 
 MOST_COLUMNS = 3000
@@ -53,40 +54,40 @@ class Regression:
         self.unexplained = left if left > _REPEATS * squares else 0.0
         self.total = squares - float(np.sum(self._effects[:1] ** 2))
 
-    def last_effects(self) -> Array:
+    def last_effects(self) -> AnyArray:
         """What the last term explains beyond the others, along each direction that it adds."""
-        effects: Array = self._effects[self._kept >= self._places[self.terms[-1]].start]
+        effects: AnyArray = self._effects[self._kept >= self._places[self.terms[-1]].start]
         return effects
 
-    def along_last(self, amounts: Array) -> Array:
+    def along_last(self, amounts: AnyArray) -> AnyArray:
         """A value for each row: these amounts of the directions of `last_effects`."""
         point = np.concatenate([np.zeros(self.rank - len(amounts)), amounts])
-        values: Array = self._evaluate(point[:, None])[0]
+        values: AnyArray = self._evaluate(point[:, None])[0]
         return values
 
     @cached_property
-    def residuals(self) -> Array:
+    def residuals(self) -> AnyArray:
         """In units of the outcome's spread."""
         if self.unexplained == 0:
             return np.zeros(self.rows.count)
         fitted = self._evaluate(self._effects[:, None])[0]
-        residuals: Array = self.rows.scaled(self.outcome).column.values - fitted
+        residuals: AnyArray = self.rows.scaled(self.outcome).column.values - fitted
         return residuals
 
-    def mean_at(self, levels: Mapping[str, int] | None = None) -> Array:
+    def mean_at(self, levels: Mapping[str, int] | None = None) -> AnyArray:
         """The contrast for the mean at these levels, with other terms as they are over everyone."""
-        contrast: Array = self._gram[0] / max(self._gram[0, 0], 1)
+        contrast: AnyArray = self._gram[0] / max(self._gram[0, 0], 1)
         for name, level in (levels or {}).items():
             contrast[self._places[name]] = np.arange(self.sample.columns[name].width) == level
         return contrast
 
-    def slope(self, name: str) -> Array:
+    def slope(self, name: str) -> AnyArray:
         """The contrast for one unit more of a numeric term."""
         contrast = np.zeros(len(self._gram))
         contrast[self._places[name]] = 1 / self.rows.scaled(name).spread
         return contrast
 
-    def value(self, contrast: Array) -> float:
+    def value(self, contrast: AnyArray) -> float:
         """A contrast in the outcome's units; NaN where the data cannot separate it."""
         direction, outcome = self._directions(contrast[None, :]), self.rows.scaled(self.outcome)
         if direction.shape[1] == 0:
@@ -95,7 +96,7 @@ class Regression:
             self._effects @ direction[:, 0] * outcome.spread + contrast[0] * outcome.centre
         )
 
-    def estimate(self, contrast: Array, alpha: float) -> Estimate:
+    def estimate(self, contrast: AnyArray, alpha: float) -> Estimate:
         if math.isnan(value := self.value(contrast)):
             return Estimate()
         direction = self._directions(contrast[None, :])
@@ -104,10 +105,10 @@ class Regression:
         error = math.sqrt(spread.covariance[0, 0]) * length * self.rows.scaled(self.outcome).spread
         return Estimate.of(value, error, spread.freedom, alpha)
 
-    def covariance(self, contrasts: Array) -> Array:
+    def covariance(self, contrasts: AnyArray) -> AnyArray:
         """Of independent contrasts that each have an estimate, in units of the outcome's spread."""
         loadings, mix = np.linalg.qr(self._directions(contrasts))
-        covariance: Array = mix.T @ self._sandwich(loadings).covariance @ mix
+        covariance: AnyArray = mix.T @ self._sandwich(loadings).covariance @ mix
         return covariance
 
     def test_last(self) -> Test:
@@ -122,7 +123,7 @@ class Regression:
         columns = np.eye(len(self._gram))[self._places[name]]
         return self.test(columns[self._shared_levels(name)])
 
-    def test(self, contrasts: Array) -> Test:
+    def test(self, contrasts: AnyArray) -> Test:
         """Whether these contrasts, or those combinations that can be estimated, are all 0."""
         directions = self._directions(contrasts)
         if directions.shape[1] == 0:
@@ -153,7 +154,7 @@ class Regression:
         rest = sample.adding({name: Column(effects[codes])}).keep(~learning)
         return Regression(rest, self.outcome, self.terms).test_last()
 
-    def _shared_levels(self, name: str) -> Array:
+    def _shared_levels(self, name: str) -> AnyArray:
         """The levels that two or more players met. One player's level is adjusted for, untested."""
         column = self.rows.scaled(name).column
         if column.levels is None:
@@ -161,15 +162,17 @@ class Regression:
         first, last = np.zeros((2, column.width), dtype=self.rows.owners.dtype)
         first[column.values[::-1]] = self.rows.owners[::-1]
         last[column.values] = self.rows.owners
-        shared: Array = first != last
+        shared: AnyArray = first != last
         return shared
 
-    def _directions(self, contrasts: Array) -> Array:
+    def _directions(self, contrasts: AnyArray) -> AnyArray:
         """The contrasts, as columns in the orthonormal basis of the fit.
 
         Where some are not estimable, gives those combinations of them that are.
         """
-        directions: Array = linalg.solve_triangular(self._root, contrasts.T[self._kept], lower=True)
+        directions: AnyArray = linalg.solve_triangular(
+            self._root, contrasts.T[self._kept], lower=True
+        )
         if directions.size == 0:
             return directions[:, :0]
         missed = contrasts.T - self._factor @ directions
@@ -177,10 +180,10 @@ class Regression:
         estimable = sizes <= 1e-6 * np.abs(contrasts).max()
         if estimable.all():
             return directions if directions.any() else directions[:, :0]
-        combined: Array = directions @ combinations[estimable].T
+        combined: AnyArray = directions @ combinations[estimable].T
         return combined
 
-    def _sandwich(self, loadings: Array) -> Sandwich:
+    def _sandwich(self, loadings: AnyArray) -> Sandwich:
         rows = self.rows
         small = self.rank <= _EXACT_COLUMNS and self.rank * rows.count <= _LARGEST_ARRAY
         if rows.players <= _EXACT_PLAYERS and small:
@@ -188,7 +191,7 @@ class Regression:
         # Among many players, only leverage on the tested directions themselves can be large.
         return sandwich(rows, self._evaluate(loadings), self.residuals, np.eye(loadings.shape[1]))
 
-    def _evaluate(self, points: Array) -> Array:
+    def _evaluate(self, points: AnyArray) -> AnyArray:
         """For each column of `points`, in the orthonormal basis, its value at every row."""
         coefficients = np.zeros((points.shape[1], len(self._gram)))
         coefficients[:, self._kept] = linalg.solve_triangular(self._root.T, points).T
@@ -203,7 +206,7 @@ class Regression:
         return values
 
 
-def _independent_columns(gram: Array) -> tuple[Array, Array]:
+def _independent_columns(gram: AnyArray) -> tuple[AnyArray, AnyArray]:
     """The columns that add something to those before them, and the Cholesky factor on those."""
     factor = np.zeros(gram.shape)
     kept: list[int] = []

@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-"""Of any type: a column holds either floats or codes."""
+from flowband.core.arrays import AnyArray
 
 _SELECTIONS_KEPT = 4
 _SHORT_RUN = 4
@@ -21,11 +18,11 @@ _ROUNDING = 1e-13
 class Column:
     """Numbers with NaN for missing or, given `levels`, codes into them with -1 for missing."""
 
-    values: Array
+    values: AnyArray
     levels: tuple[str, ...] | None = None
 
     @cached_property
-    def present(self) -> Array:
+    def present(self) -> AnyArray:
         return ~np.isnan(self.values) if self.levels is None else self.values >= 0
 
     @cached_property
@@ -50,19 +47,19 @@ class Column:
         """The levels of a choice."""
         return self.levels or ()
 
-    def take(self, rows: Array) -> "Column":
+    def take(self, rows: AnyArray) -> "Column":
         return Column(self.values[rows], self.levels)
 
 
 class Sample:
     """Named columns. `players` holds an integer for each row, and a player's rows lie together."""
 
-    def __init__(self, players: Array, columns: Mapping[str, Column]) -> None:
+    def __init__(self, players: AnyArray, columns: Mapping[str, Column]) -> None:
         self.players = players
         self.columns = dict(columns)
         self._selections: dict[frozenset[str], Rows] = {}
 
-    def keep(self, mask: Array) -> "Sample":
+    def keep(self, mask: AnyArray) -> "Sample":
         rows = np.flatnonzero(mask)
         return Sample(self.players[rows], {n: c.take(rows) for n, c in self.columns.items()})
 
@@ -103,11 +100,11 @@ class Rows:
         self.weights = np.repeat(1.0 / self.sizes, self.sizes)
         """Each player's rows weigh 1 together, so that keen players do not speak for the rest."""
         self._scaled: dict[str | None, Scaled] = {None: Scaled(Column(np.ones(self.count)))}
-        self._weighted: dict[str | None, Array] = {}
-        self._products: dict[tuple[str | None, str | None, bool], Array] = {}
+        self._weighted: dict[str | None, AnyArray] = {}
+        self._products: dict[tuple[str | None, str | None, bool], AnyArray] = {}
 
     @cached_property
-    def _numbers(self) -> Array:
+    def _numbers(self) -> AnyArray:
         return np.repeat(np.arange(self.players), self.sizes)
 
     def raw(self, name: str) -> Column:
@@ -120,7 +117,7 @@ class Rows:
             self._scaled[name] = _scale(self.raw(name))
         return self._scaled[name]
 
-    def player_means(self, values: Array) -> Array:
+    def player_means(self, values: AnyArray) -> AnyArray:
         """The mean of each player's rows, along the last axis."""
         if self.players == self.count:
             return values
@@ -130,15 +127,15 @@ class Rows:
             sums = np.array([np.bincount(self._numbers, line) for line in lines])
         else:
             sums = np.add.reduceat(values, self.starts, axis=-1)
-        means: Array = sums.reshape(*values.shape[:-1], -1) / self.sizes
+        means: AnyArray = sums.reshape(*values.shape[:-1], -1) / self.sizes
         return means
 
-    def within(self, values: Array) -> Array:
+    def within(self, values: AnyArray) -> AnyArray:
         """Each value less its player's mean."""
-        deviations: Array = values - np.repeat(self.player_means(values), self.sizes)
+        deviations: AnyArray = values - np.repeat(self.player_means(values), self.sizes)
         return deviations
 
-    def product(self, first: str | None, second: str | None, by_player: bool) -> Array:
+    def product(self, first: str | None, second: str | None, by_player: bool) -> AnyArray:
         """One block of X'WX. A choice's indicator columns are never built."""
         by_player = by_player and self.players < self.count
         if (second, first, by_player) in self._products:
@@ -147,7 +144,7 @@ class Rows:
             self._products[first, second, by_player] = self._multiply(first, second, by_player)
         return self._products[first, second, by_player]
 
-    def _multiply(self, first: str | None, second: str | None, by_player: bool) -> Array:
+    def _multiply(self, first: str | None, second: str | None, by_player: bool) -> AnyArray:
         left, right = self.scaled(first).column, self.scaled(second).column
         if left.levels is not None and right.levels is not None:
             cells = left.values.astype(np.int64) * right.width + right.values
@@ -164,17 +161,17 @@ class Rows:
         return np.array([[values @ right.values]])
 
 
-def run_starts(keys: Array) -> Array:
+def run_starts(keys: AnyArray) -> AnyArray:
     """Where each run of equal keys begins."""
     changes = np.ones(len(keys), dtype=bool)
     changes[1:] = keys[1:] != keys[:-1]
     return np.flatnonzero(changes)
 
 
-def places_in_run(keys: Array) -> Array:
+def places_in_run(keys: AnyArray) -> AnyArray:
     """0, 1, 2, ... along each run of equal keys."""
     starts = run_starts(keys)
-    places: Array = np.arange(len(keys)) - np.repeat(starts, np.diff(starts, append=len(keys)))
+    places: AnyArray = np.arange(len(keys)) - np.repeat(starts, np.diff(starts, append=len(keys)))
     return places
 
 

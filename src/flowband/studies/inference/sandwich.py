@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flowband.studies.inference.sample import Array, Rows
+from flowband.core.arrays import AnyArray
+from flowband.studies.inference.sample import Rows
 
 _SLIGHT_LEVERAGE = 1e-3
 """Below this, (I - H)^-1/2 is I + H/2 to seven digits."""
@@ -23,11 +24,11 @@ _LONG_RUN = 200
 class Sandwich:
     """`covariance` is NaN where a contrast rests on one player, who cannot show their own noise."""
 
-    covariance: Array
+    covariance: AnyArray
     freedom: float
 
 
-def sandwich(rows: Rows, basis: Array, residuals: Array, loadings: Array) -> Sandwich:
+def sandwich(rows: Rows, basis: AnyArray, residuals: AnyArray, loadings: AnyArray) -> Sandwich:
     """The covariance of `loadings.T @ basis @ (weights * outcome)`.
 
     The rows of `basis` are orthonormal under the weights, and so are the columns of `loadings`.
@@ -48,7 +49,7 @@ def sandwich(rows: Rows, basis: Array, residuals: Array, loadings: Array) -> San
     return Sandwich(scores.T @ scores, float(size * (size + 1) / variance))
 
 
-def _leverage(rows: Rows, basis: Array) -> Array:
+def _leverage(rows: Rows, basis: AnyArray) -> AnyArray:
     """Each player's part of the identity `basis @ W @ basis.T`."""
     if len(basis) > 1 and rows.count >= _LONG_RUN * rows.players:
         blocks = np.split(basis, rows.starts[1:], axis=1)
@@ -60,9 +61,9 @@ def _leverage(rows: Rows, basis: Array) -> Array:
     return leverage
 
 
-def _inverse_root(leverage: Array) -> Array:
+def _inverse_root(leverage: AnyArray) -> AnyArray:
     """(I - H)^-1/2 for each player, and 0 along what that player alone decides."""
-    roots: Array = np.eye(leverage.shape[1]) + leverage / 2
+    roots: AnyArray = np.eye(leverage.shape[1]) + leverage / 2
     heavy = np.einsum("gkk->g", leverage) > _SLIGHT_LEVERAGE
     values, vectors = np.linalg.eigh(leverage[heavy])
     scales = np.where(values < _FULL_LEVERAGE, 1 - values, np.inf) ** -0.5
@@ -70,13 +71,13 @@ def _inverse_root(leverage: Array) -> Array:
     return roots
 
 
-def _times(left: Array, right: Array) -> Array:
+def _times(left: AnyArray, right: AnyArray) -> AnyArray:
     """Products of matrices. Where they are single numbers, `@` is many times slower than `*`."""
-    product: Array = left * right if left.shape[-1] == 1 else left @ right
+    product: AnyArray = left * right if left.shape[-1] == 1 else left @ right
     return product
 
 
-def _wobble(blocks: Array) -> float:
+def _wobble(blocks: AnyArray) -> float:
     """What these symmetric blocks add to the summed variance of the covariance's entries."""
     traces = np.einsum("gss->g", blocks)
     return float(np.vdot(blocks, blocks) + np.vdot(traces, traces))

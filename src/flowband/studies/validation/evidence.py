@@ -53,7 +53,7 @@ class Evidence:
 
 
 def _column(columns: GameColumns, name: str) -> Column:
-    values, part = columns.values[name], columns.game.part(name)
-    if choices := getattr(part, "choices", ()):
+    values = columns.values[name]
+    if choices := columns.game.choices(name):
         return Column(np.where(np.isnan(values), -1, values).astype(np.intp), choices)
     return Column(values)

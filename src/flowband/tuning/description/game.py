@@ -103,11 +103,20 @@ class Game:
         named = (section for section in _SECTIONS if section != "limits")
         return {name: section for section in named for name in getattr(self, section)}
 
+    @cached_property
+    def exposures(self) -> tuple[str, ...]:
+        """The columns that hold the counts' durations."""
+        return tuple(factor.exposure for factor in self.factors.values() if factor.exposure)
+
     def part(self, name: str) -> Knob | Given | Factor | Derived:
         if name not in self.sections:
             raise unknown_name("name", name, self.sections)
         found: Knob | Given | Factor | Derived = getattr(self, self.sections[name])[name]
         return found
+
+    def choices(self, name: str) -> tuple[str, ...]:
+        """The choices of a knob or a given. A number has none."""
+        return getattr(self.part(name), "choices", ())
 
     def signs(self, name: str) -> Mapping[str, Sign]:
         """The direct causes of `name`, each with its sign."""
@@ -159,6 +168,11 @@ class Game:
                 causes = layers.causes_in(model, factor.node, members)
                 factors[name] = replace(factor, caused_by=dict.fromkeys(causes, "?"))
         return factors
+
+
+def as_game(source: Game | PathLike) -> Game:
+    """The description in a `game.toml`, or one that is already open."""
+    return source if isinstance(source, Game) else Game.load(source)
 
 
 def _section(section: str, kind: type, data: object) -> dict[str, Any]:

@@ -1,9 +1,21 @@
-"""What the studies' commands share."""
+"""Options that mean the same in every command that has them."""
 
 import argparse
 from collections.abc import Sequence
 
+from flowband.cli.destinations import Destination
 from flowband.core.errors import FlowbandError, quote
+
+
+def add_out(parser: argparse.ArgumentParser, kind: str, what: str, required: bool = False) -> None:
+    parser.add_argument(
+        "-o", "--out", type=Destination, required=required, metavar=kind, help=f"write {what} here"
+    )
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    meaning = "the same seed gives the same result (default: 0)"
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help=meaning)
 
 
 def add_alpha(parser: argparse.ArgumentParser) -> None:

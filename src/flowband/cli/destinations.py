@@ -1,0 +1,56 @@
+"""Checks on the files that a command will write, made before it starts its work."""
+
+import argparse
+import os
+from pathlib import Path
+
+from flowband.core.errors import FlowbandError
+
+_INPUTS = ("log", "model", "game", "path", "roster", "assigned", "ability", "campaign", "saved")
+_OWN_BEGINNINGS = (b'{"flowband"', b"<!doctype", b"# revised by flowband")
+
+
+class Destination(str):
+    """The type of an option that names a file to write."""
+
+
+def check_destinations(arguments: argparse.Namespace) -> None:
+    """Refuse to write over an input or over another output, or where writing must fail."""
+    given = vars(arguments)
+    inputs = [_resolved(given[name]) for name in _INPUTS if given.get(name)]
+    written: dict[Path, str] = {}
+    for option, text in given.items():
+        if not isinstance(text, Destination):
+            continue
+        path = _resolved(text)
+        if path in written:
+            raise FlowbandError(f"--{written[path]} and --{option} both name {text}. Name two.")
+        written[path] = option
+        if problem := _problem(path, inputs):
+            raise FlowbandError(
+                f"{text or repr('')}: {problem}. Name another file with --{option}."
+            )
+
+
+def _problem(path: Path, inputs: list[Path]) -> str | None:
+    if not path.exists():
+        folder = next(each for each in path.parents if each.exists())
+        if not folder.is_dir():
+            return f"cannot be written, as {folder} is not a folder"
+        return None if os.access(folder, os.W_OK) else f"cannot be written in {folder}"
+    if not path.is_file():
+        return "not a plain file"
+    if any(each.exists() and path.samefile(each) for each in inputs):
+        return "this command reads it, and would write over it"
+    if any(each in path.parents for each in inputs) and not _is_own(path):
+        return "it lies among the logs that this command reads, and would be lost"
+    return None
+
+
+def _is_own(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(32).lower().startswith(_OWN_BEGINNINGS)
+
+
+def _resolved(text: str) -> Path:
+    return Path(os.path.realpath(text))

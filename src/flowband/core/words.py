@@ -1,0 +1,11 @@
+"""Counts and names as they stand in a sentence or a label."""
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" and "1,200 rows"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shortened(text: str, longest: int = 22) -> str:
+    """The text, cut to fit beside a chart."""
+    return text if len(text) <= longest else text[: longest - 1] + "…"
