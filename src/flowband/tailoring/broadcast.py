@@ -4,7 +4,7 @@ This serves kernels that branch only on what all elements share, and write only 
 Tables must then be numpy arrays, which take an array of indices, and scratch must be a list.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -25,13 +25,8 @@ _ON_ARRAYS = {
 @cache
 def broadcast(function: Callable[..., Any]) -> Callable[..., Any]:
     """The same code, with numpy's arithmetic in place of the standard library's."""
-    return rebind(function, _ON_ARRAYS)
-
-
-def rebind(function: Callable[..., Any], arithmetic: Mapping[str, Any]) -> Callable[..., Any]:
-    """A kernel in which, as in those that it calls, these names mean something else."""
     names = dict(function.__globals__)
     for name in function.__code__.co_names:
         if any(names.get(name) is each for each in KERNELS):
-            names[name] = rebind(names[name], arithmetic)
-    return FunctionType(function.__code__, {**names, **arithmetic})
+            names[name] = broadcast(names[name])
+    return FunctionType(function.__code__, names | _ON_ARRAYS)

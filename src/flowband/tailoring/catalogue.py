@@ -86,7 +86,7 @@ class Catalogue:
     @classmethod
     def from_dict(cls, body: Mapping[str, Any]) -> "Catalogue":
         entries = (
-            Entry(str(name), place, tuple(skills), tuple(map(float, features)))
+            Entry(str(name), place, split_skills(skills), tuple(map(float, features)))
             for place, (name, skills, features) in enumerate(body["challenges"])
         )
         return cls(entries, body["skills"], dict(body["features"]))

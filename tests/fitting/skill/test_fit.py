@@ -68,7 +68,9 @@ def test_harder_later_levels_and_retries_are_not_taken_for_harm_from_practice():
     outlook = fit_skill(frame(rows)).model.player().outlook(range(12))
     truth = expit(rng.normal(0, 2**0.5, (5000, 1)) + 1.5 - 0.25 * np.arange(12)).mean(axis=0)
     for plays in (5, 15):  # Nobody here learns anything.
-        assert outlook.expected(np.arange(12), plays, 0, plays) == pytest.approx(truth, abs=0.1)
+        errors = outlook.expected(np.arange(12), plays, 0, plays) - truth
+        assert abs(errors.mean()) < 0.06
+        assert errors.std() < 0.06
     assert np.abs(outlook.now() - truth).mean() < 0.12
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from flowband.tailoring.filter import layout, steps
+from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.beliefs import Play, learn, look
 from flowband.tailoring.filter.correction import Correction, correct
 from flowband.tailoring.filter.outcomes import judge
-from tests.tailoring.models import KINDS, corrected, played
+from tests.tailoring.models import corrected
 
 
 def test_the_shared_belief_is_a_kalman_filter():
@@ -35,14 +35,3 @@ def test_the_two_forms_of_the_correction_agree():
     network = corrected().engine.parameters.network
     inputs = np.random.default_rng(0).normal(0, 2, (5, layout.INPUTS))
     assert Correction(network)(inputs) == pytest.approx([correct(network, row) for row in inputs])
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_unrolled_steps_equal_the_kernels_as_written(kind, monkeypatch):
-    model = corrected(kind)
-    monkeypatch.setattr(steps, "unroll", lambda work, lengths: work)
-    monkeypatch.setattr(steps, "symbolic", lambda kernel: kernel)
-    engine = type(model.engine)(model.engine.catalogue, model.scale, model.engine.parameters)
-    fast, plain = played(model, kind), played(type(model)(engine), kind)
-    for challenge in model.challenges:
-        assert fast.forecast(challenge, at=2e9) == pytest.approx(plain.forecast(challenge, at=2e9))

@@ -1,22 +1,32 @@
 """The default engine: finds a play's profile and blocks, and hands them to the kernels."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from flowband.tailoring.catalogue import Catalogue, Entry
+from flowband.tailoring.catalogue import MOST_SKILLS, Catalogue, Entry
 from flowband.tailoring.engine import Forecast, Survey
 from flowband.tailoring.filter import layout
+from flowband.tailoring.filter.beliefs import Play, learn, look, trace
 from flowband.tailoring.filter.correction import Correction
+from flowband.tailoring.filter.outcomes import centred, conclude, judge, summarise
 from flowband.tailoring.filter.parameters import Parameters
 from flowband.tailoring.filter.state import BLANK, Block, State
-from flowband.tailoring.filter.steps import Steps
 from flowband.tailoring.filter.survey import FilterSurvey, Gathered
-from flowband.tailoring.scale import Scale
+from flowband.tailoring.scale import Scale, standardise
 
-Sighting = tuple[Entry, float, Steps, list[float], list[Block], list[float]]
-"""A play and its pause; and its steps, profile, blocks and work."""
+
+class Sighting(NamedTuple):
+    """A play that has been looked at. `numbers` is a copy of its blocks, one after another."""
+
+    entry: Entry
+    pause: float
+    shared: Block
+    numbers: list[float]
+    play: Play
+    mean: float
+    variance: float
 
 
 class FilterEngine:
@@ -26,13 +36,16 @@ class FilterEngine:
         self.catalogue, self.scale, self.parameters = catalogue, scale, parameters
         self._correction = Correction(parameters.network)
         self._profiles: dict[Entry, list[float]] = {}
-        # Unrolling takes some milliseconds: better now than inside a frame.
-        counts = {len(entry.skills) for entry in catalogue.entries.values()}
-        self._steps = {count: Steps.of(scale, parameters, count) for count in counts}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Unrolled steps cannot be sent to another process, so it makes its own."""
-        return type(self), (self.catalogue, self.scale, self.parameters)
+        self._rank = rank = parameters.dynamics.rank
+        # For each count of skills: the slots and shares of a play's blocks, and its work's length.
+        self._layouts = [
+            (
+                [0, *(layout.block_length(rank) + i * len(BLANK) for i in range(skills + 1))],
+                [1.0, 1.0] + [1 / max(skills, 1)] * skills,
+                layout.work_at(skills + 2, rank),
+            )
+            for skills in range(MOST_SKILLS + 1)
+        ]
 
     def profile(self, entry: Entry) -> list[float]:
         """A challenge's bias, shapes, slopes and loadings."""
@@ -50,23 +63,30 @@ class FilterEngine:
         return State(shared)
 
     def forecast(self, state: State, entry: Entry, pause: float) -> Forecast:
-        _, _, steps, profile, _, work = state.sighting = self._sight(state, entry, pause)
-        correction = self.parameters.network.offset
+        *_, play, mean, variance = state.sighting = self._sight(state, entry, pause)
+        work: Any = play.work
+        summarise(self.scale, play.profile, mean, variance, work)
+        correction, scatter = self.parameters.network.offset, self.parameters.scatter
         if self._correction.units:
             correction = float(self._correction(np.fromiter(work, float, layout.INPUTS)))
-        return Forecast._make(steps.forecast(profile, work, (correction,))[0])
+        return Forecast(*conclude(self.scale, scatter, play.profile, mean, work, correction, 0.0))
 
     def observe(
         self, state: State, entry: Entry, outcome: float, attempts: float, pause: float
     ) -> None:
-        sighting: Sighting | None = state.sighting
-        if sighting is None or sighting[:2] != (entry, pause) or sighting[4][0] is not state.shared:
-            sighting = self._sight(state, entry, pause)
-        _, _, steps, profile, blocks, work = sighting
-        shared, own, *skills = steps.observe(profile, work, (outcome, attempts, pause), *blocks)
-        state.shared, state.challenges[entry.id] = shared, own
-        for i, block in enumerate(skills):
-            state.skills[entry.skills[i]] = block
+        seen: Sighting | None = state.sighting
+        if seen is None or seen[:2] != (entry, pause) or seen.shared is not state.shared:
+            seen = self._sight(state, entry, pause)
+        *_, numbers, play, mean, variance = seen
+        bounded, standard = self.scale.bounded, standardise(self.scale, outcome)
+        expected, step, shrink = judge(bounded, play.profile, mean, variance, standard, attempts)
+        learn(self._rank, numbers, play, pause, step, shrink)
+        trace(numbers, play, centred(bounded, standard), standard - expected)
+        at, size = play.slots[1], len(BLANK)
+        state.shared, state.challenges[entry.id] = numbers[:at], numbers[at : at + size]
+        for skill in entry.skills:
+            at += size
+            state.skills[skill] = numbers[at : at + size]
 
     def gather(self, entries: Sequence[Entry]) -> Gathered:
         profiles = [self.profile(entry) for entry in entries]
@@ -90,11 +110,11 @@ class FilterEngine:
         return cls(catalogue, scale, Parameters.from_dict(body, catalogue))
 
     def _sight(self, state: State, entry: Entry, pause: float) -> Sighting:
-        blocks = [state.shared, state.challenges.get(entry.id, BLANK)]
+        numbers = state.shared + state.challenges.get(entry.id, BLANK)
         for skill in entry.skills:
-            blocks.append(state.skills.get(skill, BLANK))
-        count, profile = len(entry.skills), self.profile(entry)
-        if count not in self._steps:
-            self._steps[count] = Steps.of(self.scale, self.parameters, count)
-        steps = self._steps[count]
-        return entry, pause, steps, profile, blocks, steps.sight(profile, (pause,), *blocks)[0]
+            numbers += state.skills.get(skill, BLANK)
+        slots, shares, length = self._layouts[len(entry.skills)]
+        line = [0.0] * self._rank
+        play = Play(self.profile(entry), len(slots), slots, shares, [0.0] * length, line, line[:])
+        mean, variance = look(self.parameters.dynamics, numbers, play, pause, 0.0, 0.0, 0.0)
+        return Sighting(entry, pause, state.shared, numbers, play, mean, variance)
