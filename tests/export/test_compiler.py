@@ -3,7 +3,7 @@
 import json
 import math
 import subprocess
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
@@ -15,6 +15,11 @@ from flowband.export.compiler.printing import JavaScript
 from flowband.export.compiler.tracing import Curves, Trace
 from flowband.export.runtime import maths, saves
 from tests.export.running import lacking
+
+
+def in_node(program, expression):
+    lines = [*JavaScript(program, "").parts().values(), f"JSON.stringify({expression})"]
+    return json.loads(subprocess.check_output(["node", "-p", "\n".join(lines)]))
 
 
 class Toy(NamedTuple):
@@ -47,10 +52,8 @@ def awkward(toy: Toy, x: float, new: int) -> float:
 def test_a_kernel_means_what_it_does_in_python():
     toy = Toy(False, [7, 5, 13], Buffer(3))
     cases = [[x, whole] for x in (-2.5, 0.0, 2.0, 3.25) for whole in (0, 3, 6)]
-    parts = JavaScript(Program(toy, [awkward]), "").parts()
-    program = "\n".join([*parts.values(), f"console.log({cases}.map((x) => awkward(...x)));"])
-    printed = subprocess.run(["node", "-e", program], capture_output=True, text=True, check=True)
-    assert json.loads(printed.stdout) == [awkward(toy, *case) for case in cases]
+    results = in_node(Program(toy, [awkward]), f"{cases}.map((x) => awkward(...x))")
+    assert results == [awkward(toy, *case) for case in cases]
 
 
 def allocates(toy: Toy) -> None:
@@ -82,15 +85,30 @@ def numpy_work(x):
     return x
 
 
-def test_a_trace_does_what_numpy_did():
-    state, rng = Buffer(4), np.random.default_rng(0)
-    trace = Trace(Curves(), state=state)
+def traced_work():
+    trace = Trace(Curves(), state=(state := Buffer(4)))
     trace.write("state", numpy_work(trace.read("state")))
-    traced = trace.kernel("work")
-    for _ in range(50):
-        state[:] = (x := rng.normal(0.4, 1, 4)).tolist()
+    return trace.kernel("work"), state, np.random.default_rng(0).normal(0.4, 1, (50, 4))
+
+
+def test_a_trace_does_what_numpy_did():
+    traced, state, cases = traced_work()
+    for x in cases:
+        state[:] = x.tolist()
         traced()
         assert state == pytest.approx(numpy_work(x), abs=1e-8)
+
+
+def works(traced: Any) -> None:
+    traced()
+
+
+@pytest.mark.skipif(lacking("js"), reason="node must be on PATH")
+def test_a_printed_trace_does_what_numpy_did():
+    traced, _, cases = traced_work()
+    each = f"{cases.tolist()}.map((x) => (state1.set(x), works(), [...state1]))"
+    results = in_node(Program(traced, [works]), each)
+    assert np.allclose(results, [numpy_work(x) for x in cases], rtol=0, atol=1e-8)
 
 
 def test_a_branch_on_a_traced_value_is_refused():

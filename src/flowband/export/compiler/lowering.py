@@ -21,6 +21,7 @@ from flowband.export.compiler.form import (
     cast,
     literal,
 )
+from flowband.export.compiler.traced import Traced
 
 _SCALARS: dict[str, Type] = {"float": "float", "int": "int", "bool": "bool"}
 _JUMPS = ("return", "break", "continue")
@@ -63,13 +64,12 @@ class Program:
     def _function(self, kernel: Kernel, arguments: list[Any]) -> Function:
         key = (kernel, *map(_fixed_part, arguments))
         if key not in self._functions:
-            name = kernel.__name__
-            if kernel not in self._entries:
-                name = self._unused(name)
+            own = _tree(kernel).name
+            name = own if kernel in self._entries else self._unused(own)
             try:
                 self._functions[key] = _Body(self, kernel, name, arguments).function
             except UntranslatableError as error:
-                raise UntranslatableError(f"{kernel.__name__}: {error}") from None
+                raise UntranslatableError(f"{own}: {error}") from None
         return self._functions[key]
 
     def _unused(self, name: str) -> str:
@@ -81,8 +81,10 @@ class Program:
 
 class _Body(Scope):
     def __init__(self, program: Program, kernel: Kernel, name: str, arguments: list[Any]) -> None:
-        tree = getattr(kernel, "tree", None) or _tree(kernel)
-        super().__init__(program, kernel.__globals__)
+        tree = _tree(kernel)
+        super().__init__(
+            program, kernel.names if isinstance(kernel, Traced) else kernel.__globals__
+        )
         words = ast.unparse(tree.returns).replace("tuple[", "").strip("]").split(", ")
         types = tuple(_SCALARS[word] for word in words if word != "None")
         self.function = Function(name, *((types[0], ()) if len(types) == 1 else ("void", types)))
@@ -202,12 +204,16 @@ class _Body(Scope):
         into.append(Statement("for", parts, self._block(node.body)))
 
 
-@cache
 def _tree(kernel: Kernel) -> Any:
+    return kernel.tree if isinstance(kernel, Traced) else _parsed(kernel)
+
+
+@cache
+def _parsed(kernel: Kernel) -> Any:
     try:
         return ast.parse(inspect.getsource(kernel)).body[0]
     except (TypeError, OSError, IndentationError):
-        raise UntranslatableError("it is not a kernel") from None
+        raise UntranslatableError(f"`{kernel.__name__}` is not a kernel") from None
 
 
 def _scalars(argument: Any) -> Iterator[Expression]:

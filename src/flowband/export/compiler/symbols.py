@@ -46,7 +46,7 @@ class _Traced:
 
 
 class Symbol(_Traced, NDArrayOperatorsMixin):
-    """A number that is known only at run time. `op` is a ufunc's name, or input, where or curve."""
+    """A number known only at run time. `op` is a ufunc, where, curve, cell or parameter."""
 
     def __init__(self, graph: Graph, op: str, operands: tuple[Any, ...]) -> None:
         self.graph, self.op, self.operands, self.number = graph, op, operands, len(graph)
