@@ -5,6 +5,7 @@ import argparse
 from flowband.cli import skill_options
 from flowband.cli.output import add_output_options, notice, progress_bar, show
 from flowband.cli.reading import add_reading_options, reading_options
+from flowband.core.errors import FlowbandError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,10 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.model = model
         skill_options.run_evaluate(arguments)
         return
+    if arguments.attempts:
+        raise FlowbandError("--attempts is for a skill model, and this is a causal one.")
+    if arguments.attempts:
+        raise FlowbandError("--attempts is for a skill model, and this is a causal one.")
 
     from flowband.fitting.causal.evaluation import evaluate_causal
     from flowband.reports.causal_evaluation import causal_evaluation_report

@@ -1,6 +1,7 @@
 """flowband fit: a log to a causal model or a skill model."""
 
 import argparse
+from pathlib import Path
 
 from flowband.cli import skill_options
 from flowband.cli.options import add_out, add_seed
@@ -14,7 +15,7 @@ _SKILL_ONLY = ("method", "feature", "attempts", "kind", "lower_is_better", "rank
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("log", metavar="LOG", help="a file, or a folder of files")
-    add_out(parser, "MODEL", "the model, as JSON,", required=True)
+    add_out(parser, "MODEL.json", "the model", required=True)
     add("--game", metavar="game.toml", help="fit a causal model of this game")
     add_seed(parser)
     skill_options.add_fit_options(parser)
@@ -23,11 +24,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    suffix = Path(arguments.out).suffix.lower()
+    if suffix == ".toml" or (suffix == ".txt" and arguments.game is None):
+        raise FlowbandError(f"{arguments.out}: this model cannot be a {suffix} file. Name a .json.")
     if arguments.game is None:
         skill_options.run_fit(arguments)
         return
     for name in _SKILL_ONLY:
-        if getattr(arguments, name) not in (None, False):
+        if (value := getattr(arguments, name)) is not None and value is not False:
             option = "--" + name.replace("_", "-")
             raise FlowbandError(f"{option} is for a skill model. Leave out either it or --game.")
 

@@ -1,4 +1,4 @@
-"""Names for the arrays that pass between packages."""
+"""Names for the arrays that pass between packages, and runs of equal keys in them."""
 
 from typing import Any
 
@@ -10,3 +10,17 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 AnyArray = NDArray[Any]
 """Where a column may hold either numbers or codes."""
+
+
+def run_starts(keys: AnyArray) -> Indices:
+    """Where each run of equal keys begins."""
+    changes = np.ones(len(keys), dtype=bool)
+    changes[1:] = keys[1:] != keys[:-1]
+    return np.flatnonzero(changes)
+
+
+def places_in_run(keys: AnyArray) -> Indices:
+    """0, 1, 2, ... along each run of equal keys."""
+    starts = run_starts(keys)
+    places: Indices = np.arange(len(keys)) - np.repeat(starts, np.diff(starts, append=len(keys)))
+    return places

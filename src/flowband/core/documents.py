@@ -14,6 +14,7 @@ from flowband.core.files import PathLike, read_text
 
 LARGEST_MODEL = 256 * 2**20
 LARGEST_SAVE = 16 * 2**20
+_MODELS_COME_FROM = " A model belongs here: the .json file that `flowband fit` writes."
 
 Body = dict[str, Any]
 
@@ -41,7 +42,7 @@ def unseal(
     """
     if isinstance(text, str | bytes) and len(text) > limit:
         raise FlowbandError(f"{where}: larger than the limit of {limit // 2**20} MB.")
-    envelope = _envelope(text, where)
+    envelope = _envelope(text, where, _MODELS_COME_FROM * kind.endswith("model"))
     if envelope["flowband"] != kind:
         raise FlowbandError(f"{where}: holds a {quote(envelope['flowband'])}, not a {kind!r}.")
     if envelope.get("format") != version:
@@ -60,17 +61,21 @@ def unseal(
 
 
 def kind_of(path: PathLike) -> str:
-    """The kind of the document stored at `path`."""
-    return str(_envelope(read_text(path, LARGEST_MODEL), str(path))["flowband"])
+    """The kind of the model stored at `path`."""
+    text = read_text(path, LARGEST_MODEL)
+    return str(_envelope(text, str(path), _MODELS_COME_FROM)["flowband"])
 
 
-def _envelope(text: object, where: str) -> Body:
+def _envelope(text: object, where: str, advice: str) -> Body:
     if not isinstance(text, str | bytes):
         raise FlowbandError(f"{where}: expected the text that save() gave, not {quote(text)}.")
     try:
         envelope = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise FlowbandError(f"{where}: damaged, or not saved by Flowband ({error}).") from None
+        why = "it is not JSON" if getattr(error, "pos", None) == 0 else error
+        raise FlowbandError(
+            f"{where}: damaged, or not saved by Flowband ({why}).{advice}"
+        ) from None
     if not isinstance(envelope, dict) or "flowband" not in envelope:
-        raise FlowbandError(f"{where}: JSON, but not saved by Flowband.")
+        raise FlowbandError(f"{where}: JSON, but not saved by Flowband.{advice}")
     return envelope

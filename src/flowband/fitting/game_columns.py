@@ -27,9 +27,13 @@ class GameColumns:
     notes: list[str]
 
 
-def read_game_log(source: LogSource, game: Game, **reading: Unpack[ReadOptions]) -> GameColumns:
-    """Each knob needs a column. A factor or given that has none is missing throughout."""
-    log = read_log(source, game.knobs, [*game.givens, *game.factors, *game.exposures], **reading)
+def read_game_log(source: LogSource, game: Game, by_player: bool = False, **reading: Unpack[ReadOptions]) -> GameColumns:
+    """Each knob needs a column, and so does the player if the log is read `by_player`.
+
+    A factor or given that has none is missing throughout.
+    """
+    needed = ["player", *game.knobs] if by_player else list(game.knobs)
+    log = read_log(source, needed, [*game.givens, *game.factors, *game.exposures], **reading)
     if not any(log.has(name) for name in game.factors):
         raise FlowbandError(
             f"{log.name}: has a column for none of the factors ({', '.join(game.factors)}). "

@@ -15,9 +15,23 @@ if TYPE_CHECKING:
 
 def causal_evaluation_report(evaluation: "CausalEvaluation") -> Report:
     scores = Table(
-        ("Factor", "Rows", "Error", "As a typical player", "The log's mean", "In the 90% interval"),
+        (
+            "Factor",
+            "Rows",
+            "Error",
+            "As a typical player",
+            "The log's mean",
+            "In the 90% interval, %",
+        ),
         [
-            (s.factor, s.rows, s.error, s.error_as_typical, s.error_of_mean, s.coverage)
+            (
+                s.factor,
+                s.rows,
+                s.error,
+                s.error_as_typical,
+                s.error_of_mean,
+                round(100 * s.coverage, 1),
+            )
             for s in evaluation.factors
         ],
         "Root mean square errors, on the log scale for a positive factor. Each value was predicted "

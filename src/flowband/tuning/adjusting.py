@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
-from flowband.core.errors import FlowbandError, unknown_name
+from flowband.core.errors import unknown_name
 from flowband.core.plain import plain
-from flowband.core.values import Moment, as_number, as_seconds
+from flowband.core.values import Moment, as_seconds
 from flowband.tuning.controls import NAMED_OFFSETS, ControlChanges, Controls
 from flowband.tuning.decision import Change, Decision
 from flowband.tuning.description import Value
 from flowband.tuning.explaining import Outcome, explain
-from flowband.tuning.inputs import Settings
+from flowband.tuning.inputs import Settings, as_progress
 from flowband.tuning.problem import Options
 from flowband.tuning.search import Search
 from flowband.tuning.solvers import SOLVERS, Solver, solve
@@ -72,9 +72,7 @@ class Adjusting(ABC):
     ) -> Settings:
         """Choose the next settings. Context and progress hold until they are given again."""
         given = {} if context is None else self.model.inputs.givens(context, "context")
-        reached = self._progress if progress is None else as_number(progress, "progress")
-        if not 0.0 <= reached <= 1.0:
-            raise FlowbandError(f"progress runs from 0 to 1, so it cannot be {reached:g}.")
+        reached = self._progress if progress is None else as_progress(progress)
         if at is not None:
             self._pass_time(as_seconds(at))
         if given or reached != self._progress:

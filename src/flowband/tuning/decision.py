@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from flowband.core.words import in_turn
 from flowband.tuning.description import Value
 from flowband.tuning.inputs import Settings
 
@@ -57,7 +58,7 @@ def describe_changes(changes: tuple[Change, ...]) -> str:
         phrases.append(
             f"{verb} {knob} from {brief(before, digits)} to {brief(after, digits)}{wait}"
         )
-    text = " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+    text = in_turn(phrases)
     return text[0].upper() + text[1:]
 
 

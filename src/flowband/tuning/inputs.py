@@ -44,6 +44,13 @@ def knob_value(knob: Knob, number: float) -> Value:
     return knob.choices[int(number)] if knob.choices else int(number)
 
 
+def as_progress(value: object) -> float:
+    progress = as_number(value, "progress")
+    if not 0.0 <= progress <= 1.0:
+        raise FlowbandError(f"progress runs from 0 to 1, so it cannot be {progress:g}.")
+    return progress
+
+
 def as_mapping(value: object, what: str) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
         raise FlowbandError(f"{what} must map names to values, not be {quote(value)}.")

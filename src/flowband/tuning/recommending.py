@@ -7,9 +7,8 @@ from itertools import product
 
 from flowband.core.arrays import Array
 from flowband.core.files import PathLike
-from flowband.core.values import as_number
 from flowband.tuning.decision import status_of
-from flowband.tuning.inputs import Settings
+from flowband.tuning.inputs import Settings, as_progress
 from flowband.tuning.model import CausalModel
 from flowband.tuning.search import Search
 from flowband.tuning.solvers import Solver, solve
@@ -45,7 +44,7 @@ def recommend(model: CausalModel | PathLike, progress: float = 0.0) -> Recommend
     for case in _cases(model):
         traits = {name: value for name, value in case.items() if name in game.traits}
         context = {name: value for name, value in case.items() if name not in traits}
-        target = game.target.wanted(as_number(progress, "progress"), context)
+        target = game.target.wanted(as_progress(progress), context)
         if target is None and not game.target.maximize:
             continue
         search = Search(model, [model.typical_view(context, traits)])

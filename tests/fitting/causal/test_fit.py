@@ -250,6 +250,12 @@ class TestAwkwardLogs:
                 0.5, abs=0.1
             )
 
+    def test_a_log_must_say_who_played(self, log):
+        log["UserID"] = log.pop("player")
+        with pytest.raises(FlowbandError, match="--player"):
+            fit_causal(log, game())
+        assert "one row" in fit_causal(log | {"player": np.arange(450)}, game()).cautions[0]
+
     def test_too_few_rows_are_refused(self, log):
         with pytest.raises(FlowbandError, match="too few"):
             fit_causal({name: column[:3] for name, column in log.items()}, game())

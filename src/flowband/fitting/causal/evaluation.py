@@ -7,7 +7,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from scipy.special import betainc
 
-from flowband.core.arrays import Array, Indices, Mask
+from flowband.core.arrays import Array, Indices, Mask, places_in_run
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress, silent
 from flowband.fitting.causal.sweep import count_forecast
@@ -70,11 +70,11 @@ def evaluate_causal(
 ) -> CausalEvaluation:
     """Predict each factor from the player's earlier rows and this row's causes."""
     model = model if isinstance(model, CausalModel) else CausalModel.load(model)
-    columns = read_game_log(log, model.game, **reading)
+    columns = read_game_log(log, model.game, by_player=True, **reading)
     values, present, exposure = _as_arrays(model, columns)
     predictions = _predict(model, columns, (values, present, exposure), progress)
     starts = columns.log.starts
-    earlier = np.arange(len(values)) - starts[:-1].repeat(np.diff(starts))
+    earlier = places_in_run(columns.log.owners)
     scores = []
     for index, (name, factor) in enumerate(model.game.factors.items()):
         if (rows := present[:, index] > 0).any():

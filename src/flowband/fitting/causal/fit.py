@@ -19,7 +19,7 @@ from flowband.fitting.causal.lending import Form, borrowing_block
 from flowband.fitting.causal.rows import Rows, Series
 from flowband.fitting.game_columns import GameColumns, read_game_log
 from flowband.logs import LogSource, ReadOptions
-from flowband.tuning.description import Game
+from flowband.tuning.description import Game, as_game
 from flowband.tuning.equations import PLAYS, Equation
 from flowband.tuning.model import MOST_ROUNDS_AT_ONCE, CausalModel
 from flowband.tuning.priors import (
@@ -70,7 +70,8 @@ def fit_causal(
     **reading: Unpack[ReadOptions],
 ) -> CausalFit:
     """Fit an equation for each factor of `game` to a log with a row for each round."""
-    columns = read_game_log(log, game if isinstance(game, Game) else Game.load(game), **reading)
+    game = as_game(game)
+    columns = read_game_log(log, game, by_player=True, **reading)
     fitter = _Fitter(columns, np.random.default_rng(as_seed(seed)))
     names = learning_order(columns.game)
     for done, name in enumerate(names):
@@ -80,6 +81,11 @@ def fit_causal(
         raise FlowbandError(
             f"{columns.log.name}: no factor has {FEWEST_ROWS} rows with all its causes, too few "
             "to fit. With no data, load the game.toml itself as the model."
+        )
+    if len(columns.log.starts) > len(columns.log):
+        fitter.cautions.append(
+            "Each player has one row, so the log cannot tell skill from luck. Record several "
+            "rounds for each."
         )
     model = CausalModel(columns.game, fitter.equations, fitter.usual, fitter.round_length)
     return CausalFit(

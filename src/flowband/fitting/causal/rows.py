@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from flowband.core.arrays import Array, Indices, Mask
+from flowband.core.arrays import Array, Indices, Mask, places_in_run
 
 LONGEST_RUN = 600
 """A longer history is cut into runs, so that a sweep's steps are few and wide."""
@@ -24,7 +24,7 @@ class Rows:
     @classmethod
     def of(cls, owners: Indices, usable: Mask) -> "Rows":
         indices = np.flatnonzero(usable)
-        rank = place_in_group(owners[indices])
+        rank = places_in_run(owners[indices])
         starts = np.flatnonzero(rank % LONGEST_RUN == 0)
         return cls(indices, np.diff(starts, append=len(indices)), rank[starts] > 0)
 
@@ -85,9 +85,3 @@ class Series:
     causes: Mapping[str, Array]
     forms: Mapping[str, tuple[Array, Array]]
     """The mean and variance of the player's form in other factors."""
-
-
-def place_in_group(groups: Indices) -> Indices:
-    """0, 1, 2, ... along each run of equal values."""
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
-    return np.arange(len(groups)) - starts.repeat(np.diff(starts, append=len(groups)))
