@@ -15,10 +15,11 @@ plan = player.plan(campaign=campaign, mode="parallel")
 for step in range(campaign.length):
     battle = campaign.challenge(plan.challenges[step])
     print(*(beat.text for beat in plan.story.at(step)))
-    won = mage.fight(battle.skill, **battle.features)
-    print(
-        f"    [{battle.id}: forecast {plan.steps[step].expected:.2f}, {'won' if won else 'lost'}]"
-    )
-    player.observe(battle.id, won, skill=battle.skill, features=battle.features)
+    # What follows a battle assumes that the party came through, so a loss means another try.
+    won = tries = 0
+    while not won:
+        won, tries = mage.fight(battle.skill, **battle.features), tries + 1
+        player.observe(battle.id, won, skill=battle.skill, features=battle.features)
+    print(f"    [{battle.id}: forecast {plan.steps[step].expected:.2f}, won at try {tries}]")
     plan = player.plan(campaign=campaign, previous=plan, played=plan.challenges[: step + 1])
 print(*(beat.text for beat in plan.story.at(campaign.length)))

@@ -51,6 +51,15 @@ def test_a_plan_says_when_the_model_ignores_the_campaigns_features(model):
     assert "Fit it with those features" in blind.notes[0]
 
 
+def test_parallel_tells_a_tighter_quest_within_tight_rules(model):
+    campaign = Campaign.load(CAMPAIGN)
+    piped, joint = (
+        model.player().plan(campaign=campaign, mode=mode) for mode in ("pipelined", "parallel")
+    )
+    assert joint.total < piped.total
+    assert joint.story.cost < piped.story.cost
+
+
 def test_a_model_is_enough(flowband, path):
     status, out, _ = flowband("plan", path, "--no-repeats", "--json")
     plan = json.loads(out)

@@ -6,11 +6,12 @@ from itertools import islice, pairwise
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowband.core import fields
+from flowband.core.arrays import Array
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.core.kernels import Floats, kernel
-from flowband.core.values import as_number
+from flowband.core.values import as_number, as_whole
 
 MOST_POINTS = 10_000
 
@@ -79,8 +80,7 @@ class Curve:
             "below_cost": as_number(below_cost, "A curve's below_cost"),
             "above_cost": as_number(above_cost, "A curve's above_cost"),
         }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        fields.store(self, **checked)
         if self.tolerance < 0:
             raise FlowbandError(f"A curve's tolerance must be 0 or more, not {tolerance}.")
         if min(self.below_cost, self.above_cost) <= 0:
@@ -90,7 +90,7 @@ class Curve:
         at = as_number(progress, "progress")
         return curve_value(self.positions, self.values, at)  # type: ignore[arg-type]
 
-    def sample(self, length: int) -> NDArray[np.float64]:
+    def sample(self, length: int) -> Array:
         """The targets of `length` evenly spaced steps, from progress 0 to progress 1."""
         return np.interp(np.linspace(0.0, 1.0, length), self.positions, self.values)
 
@@ -138,13 +138,8 @@ class Curve:
         **band: Unpack[Band],
     ) -> "Curve":
         """Rises and falls: `count` trips to `hardest` and back, moved by `drift` at the end."""
-        trips = as_number(count, "A curve's count")
-        if not trips.is_integer() or not 1 <= trips < MOST_POINTS // 2:
-            raise FlowbandError(
-                f"A curve's count must be a whole number from 1 to {MOST_POINTS // 2 - 1:,}, "
-                f"not {quote(count)}."
-            )
-        swing = np.resize(_numbers([start, hardest], "start and hardest"), 2 * int(trips) + 1)
+        trips = as_whole(count, "A curve's count", 1, MOST_POINTS // 2 - 1)
+        swing = np.resize(_numbers([start, hardest], "start and hardest"), 2 * trips + 1)
         return cls(swing + np.linspace(0, as_number(drift, "A curve's drift"), len(swing)), **band)
 
     @classmethod
@@ -157,10 +152,8 @@ class Curve:
         if isinstance(data, Curve):
             return data
         table = dict(data) if isinstance(data, Mapping) else {_key_for(data): data}
-        try:
+        with fields.at(where):
             return _from_table(table)
-        except FlowbandError as error:
-            raise FlowbandError(f"{where}: {error}") from None
 
     def to_data(self) -> dict[str, Any]:
         """The table that `from_data` reads back, with defaults left out."""

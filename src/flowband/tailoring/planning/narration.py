@@ -5,6 +5,7 @@ challenges and events together, and may accept a worse fit for a tighter story.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from flowband.tailoring.story import Domain, Story
 from flowband.tailoring.story.beats import write
 from flowband.tailoring.story.domain import SKILL
 from flowband.tailoring.story.stage import Stage
-from flowband.tailoring.story.teller import Draft, Offer, Teller
+from flowband.tailoring.story.teller import Draft, Offer, Prices, Teller
 from flowband.tailoring.story.world import world_of
 
 STORY_UNIT = 0.02
@@ -26,6 +27,7 @@ NO_SKILL = "general skills"
 
 _PIPELINED_WIDTH = 6
 _PARALLEL_WIDTH = 16
+_LOOKED_AHEAD = 64
 _LEAST_WEIGHT = 1e-6
 
 
@@ -59,10 +61,13 @@ class Narrator:
         settled = Offer(length, lambda plans: self._only(plans, plan), last)
         draft = teller.tell(settled, _PIPELINED_WIDTH)
         draft = draft._replace(cost=draft.cost + self._fit * self._problem.costs(plan[None])[0])
-        if parallel:
-            unsettled = Offer(length, self._any, np.full_like(last, length - 1))
-            joint = teller.tell(unsettled, _PARALLEL_WIDTH)
-            draft = min(draft, joint, key=lambda each: each.cost)
+        # A free search can run into the rules, and one that stays beside the plan cannot.
+        searches: list[Prices] = [self._any, partial(self._beside, plan)] if parallel else []
+        for prices in searches:
+            offer = Offer(length, prices, np.full_like(last, length - 1))
+            if (joint := teller.tell(offer, _PARALLEL_WIDTH)).cost < draft.cost:
+                draft = joint
+                break
         if draft.cost == np.inf:
             raise self._untold(draft, plan, parallel)
         challenges = [self._pool[place] for place in draft.plan]
@@ -87,6 +92,19 @@ class Narrator:
         return np.where(
             problem.book.allowed(plans, memories, candidates), self._fit * costs, np.inf
         )
+
+    def _beside(self, plan: Indices, plans: Indices) -> Costs:
+        """As `_any`, but only the cheapest few after which the rest of `plan` keeps the rules."""
+        prices, step = self._any(plans), plans.shape[1]
+        picks = np.argsort(prices, axis=1, kind="stable")[:, :_LOOKED_AHEAD]
+        picks[:, -1] = plan[step]
+        rows = np.repeat(np.arange(len(plans)), picks.shape[1])
+        rest = np.tile(plan[step + 1 :], (len(rows), 1))
+        whole = np.column_stack([plans[rows], picks.ravel(), rest])
+        lawful = self._problem.book.breaches(whole, self._problem.start) == 0
+        safe, at = np.full_like(prices, np.inf), (rows[lawful], picks.ravel()[lawful])
+        safe[at] = prices[at]
+        return safe
 
     def _untold(self, draft: Draft, plan: Indices, parallel: bool) -> FlowbandError:
         step = len(draft.plan)
