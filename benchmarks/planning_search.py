@@ -13,7 +13,7 @@ from scipy.optimize import linear_sum_assignment
 
 from benchmarks.harness import Figure, side_by_side
 from benchmarks.learners import Course
-from benchmarks.skill_peers import FEATURES, Boosted, BoostedPlayer, describe
+from benchmarks.skill_peers import FEATURES, TALLY, Boosted, BoostedPlayer, describe
 from examples.quest.simulated import playtest
 from flowband.fitting import fit_skill
 from flowband.tailoring.planning import Campaign, NoRepeat
@@ -84,7 +84,7 @@ def speed_next(data):
     skills = {name: number for number, name in enumerate(pd.unique(log["skill"]))}
     for row in log[:20].itertuples():
         peer.step(row.challenge, skills[row.skill], row.outcome)
-    table, blank = np.empty((len(player.model.challenges), FEATURES)), [0.0] * 6
+    table, blank = np.empty((len(player.model.challenges), FEATURES)), [0.0] * TALLY
     for row, name in zip(table, player.model.challenges, strict=True):
         skill = skills[game.skills[name]]
         tallies = peer.own.get(name, blank), peer.skilled.get(skill, blank), peer.overall
