@@ -23,6 +23,10 @@ def folder(tmp_path, monkeypatch):
         ("fit log.csv -o m.json --report m.json", "both name"),
         ("fit log.csv -o logs", "not a plain file"),
         ("fit log.csv -o log.csv/m.json", "not a folder"),
+        ("fit log.csv -o new/", "not a plain file"),
+        ("fit log.csv -o logs/day1.csv", "not the kind of file"),
+        ("fit log.csv -o game.toml", "cannot be a .toml file"),
+        ("fit log.csv -o m.txt", "cannot be a .txt file"),
         ("study design --roster log.csv -o log.csv", "reads it"),
     ],
 )

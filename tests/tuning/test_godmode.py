@@ -1,4 +1,5 @@
 import json
+import math
 from types import SimpleNamespace
 
 import pytest
@@ -97,3 +98,17 @@ def test_bad_input_is_refused(rates, values, message, tmp_path):
         godmode = initialize_model(saved(tmp_path), {}, rates)
         godmode.state.update(values)
         godmode.update_model()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rate", [1.0, 1e50])
+def test_equations_that_overflow_leave_the_knobs_alone_and_raise_no_warning(rate, tmp_path):
+    state = {}
+    godmode = initialize_model(saved(tmp_path), state, rate)
+    for _ in range(300):
+        state.update(Ammo=2.5, Shots=99, Score=50, Deaths=3)
+        godmode.update_model()
+        before = godmode.settings
+        after = godmode.update_manipulated_factors()
+    assert not math.isfinite(godmode.predict()["Fair"])
+    assert after == before

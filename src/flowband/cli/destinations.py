@@ -2,16 +2,31 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from flowband.core.errors import FlowbandError
 
 _INPUTS = ("log", "model", "game", "path", "roster", "assigned", "ability", "campaign", "saved")
+_INPUT_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".gz", ".toml", ".py"}
 _OWN_BEGINNINGS = (b'{"flowband"', b"<!doctype", b"# revised by flowband")
 
 
 class Destination(str):
-    """The type of an option that names a file to write."""
+    """The value of an option that names a file to write."""
+
+    suffix: str
+
+    @staticmethod
+    def of(suffix: str) -> Callable[[str], str]:
+        """The option's type, where the file usually ends in `suffix`."""
+
+        def parse(text: str) -> str:
+            destination = Destination(text)
+            destination.suffix = suffix
+            return destination
+
+        return parse
 
 
 def check_destinations(arguments: argparse.Namespace) -> None:
@@ -26,24 +41,27 @@ def check_destinations(arguments: argparse.Namespace) -> None:
         if path in written:
             raise FlowbandError(f"--{written[path]} and --{option} both name {text}. Name two.")
         written[path] = option
-        if problem := _problem(path, inputs):
+        if problem := _problem(text, inputs):
             raise FlowbandError(
                 f"{text or repr('')}: {problem}. Name another file with --{option}."
             )
 
 
-def _problem(path: Path, inputs: list[Path]) -> str | None:
+def _problem(text: Destination, inputs: list[Path]) -> str | None:
+    path = _resolved(text)
+    if text.endswith(os.sep) or (path.exists() and not path.is_file()):
+        return "not a plain file"
     if not path.exists():
         folder = next(each for each in path.parents if each.exists())
         if not folder.is_dir():
             return f"cannot be written, as {folder} is not a folder"
         return None if os.access(folder, os.W_OK) else f"cannot be written in {folder}"
-    if not path.is_file():
-        return "not a plain file"
     if any(each.exists() and path.samefile(each) for each in inputs):
         return "this command reads it, and would write over it"
     if any(each in path.parents for each in inputs) and not _is_own(path):
         return "it lies among the logs that this command reads, and would be lost"
+    if path.suffix.lower() in _INPUT_SUFFIXES - {text.suffix}:
+        return "it exists, and is not the kind of file that this command writes"
     return None
 
 

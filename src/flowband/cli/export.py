@@ -3,6 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from flowband.cli.options import add_out, add_seed
 from flowband.cli.output import add_output_options, progress_bar, show
 
 if TYPE_CHECKING:
@@ -16,9 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a causal or skill model, or a game.toml with no data")
     add("--to", required=True, choices=_LANGUAGES, help="an ES module, a C# class or a C99 header")
-    add("-o", "--output", required=True, metavar="FILE", help="the source file to write")
+    add_out(parser, "FILE", "the source", required=True)
     add("--name", help="the namespace in C#, and the prefix in C (default: the file's name)")
-    add("--seed", type=int, default=0, metavar="N", help="of the simulated players (default: 0)")
+    add_seed(parser)
     add_output_options(parser)
 
 
@@ -27,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     with progress_bar() as progress:
         options = {"name": arguments.name, "seed": arguments.seed, "progress": progress}
-        result = export_model(arguments.model, arguments.to, arguments.output, **options)
+        result = export_model(arguments.model, arguments.to, arguments.out, **options)
     show(arguments, result, _report(result))
 
 

@@ -2,14 +2,17 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 from flowband.cli.destinations import Destination
 from flowband.core.errors import FlowbandError, quote
 
 
-def add_out(parser: argparse.ArgumentParser, kind: str, what: str, required: bool = False) -> None:
+def add_out(parser: argparse.ArgumentParser, name: str, what: str, required: bool = False) -> None:
+    """`name` is as the help shows it, such as FILE.csv."""
+    kind = Destination.of(Path(name).suffix)
     parser.add_argument(
-        "-o", "--out", type=Destination, required=required, metavar=kind, help=f"write {what} here"
+        "-o", "--out", type=kind, required=required, metavar=name, help=f"write {what} here"
     )
 
 

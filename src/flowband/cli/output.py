@@ -23,7 +23,10 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print one JSON document")
     group.add_argument(
-        "--report", type=Destination, metavar="FILE.html", help="also draw the result as a page"
+        "--report",
+        type=Destination.of(".html"),
+        metavar="FILE.html",
+        help="also draw the result as a page",
     )
 
 

@@ -1,4 +1,4 @@
-"""flowband serve"""
+"""flowband serve: models over HTTP, with a dashboard."""
 
 import argparse
 import os

@@ -5,6 +5,7 @@ import argparse
 from flowband.cli.destinations import Destination
 from flowband.cli.options import add_seed
 from flowband.cli.output import add_output_options, notice, progress_bar, show
+from flowband.core.errors import FlowbandError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +34,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--check", action="store_true", help="only check the game's protocol")
     only.add_argument(
-        "--record", type=Destination, metavar="LOG.csv", help="only write the randomised playtest"
+        "--record",
+        type=Destination.of(".csv"),
+        metavar="LOG.csv",
+        help="only write the randomised playtest",
     )
     add_output_options(parser)
 
@@ -47,6 +51,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     game = open_game(arguments.game, arguments.target and Curve(arguments.target))
     if arguments.check or arguments.record:
+        if arguments.json or arguments.report:
+            raise FlowbandError("--check and --record give no result for --json or --report.")
         notice(f"{trials.check_game(game, arguments.rounds).name} meets the protocol.")
         if arguments.record:
             players, rounds = arguments.playtesters, arguments.rounds

@@ -21,7 +21,12 @@ def add_fit_options(parser: argparse.ArgumentParser) -> None:
         help="the kind of outcome (default: as the outcomes suggest)",
     )
     add("--lower-is-better", action="store_true", help="for times, deaths and the like")
-    add("--rank", type=int, help="components of the cp method (default: by cross-validation)")
+    add(
+        "--rank",
+        type=int,
+        metavar="N",
+        help="components of the cp method (default: by cross-validation)",
+    )
 
 
 def add_evaluate_options(parser: argparse.ArgumentParser) -> None:
@@ -47,8 +52,7 @@ def run_fit(arguments: argparse.Namespace) -> None:
             progress=progress,
             **reading_options(arguments),
         )
-    for note in fit.notes:
-        notice(note)
+    notice(*fit.notes)
     fit.model.save(arguments.out)
     notice(f"Wrote {arguments.out}")
     show(arguments, fit, skill_fit_report(fit))
@@ -66,6 +70,5 @@ def run_evaluate(arguments: argparse.Namespace) -> None:
             progress=progress,
             **reading_options(arguments),
         )
-    for note in evaluation.notes:
-        notice(note)
+    notice(*evaluation.notes)
     show(arguments, evaluation, skill_evaluation_report(evaluation))

@@ -1,6 +1,7 @@
 """flowband study design: assign players to settings or groups, and say how many are needed."""
 
 import argparse
+from typing import cast
 
 from flowband.cli.options import add_alpha, add_out, add_seed, named_numbers
 from flowband.cli.output import add_output_options, notice, show
@@ -58,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         game,
         players=arguments.roster or arguments.players,
         rounds=arguments.rounds,
-        levels={name: int(n) if n.is_integer() else 0 for name, n in levels.items()},
+        levels=cast(dict[str, int], levels),
         groups=arguments.groups and named_numbers(arguments.groups, "--groups", default=1),
         stratify=arguments.stratify,
         aim=Aim(arguments.effect, arguments.r2, arguments.icc, arguments.power, arguments.alpha),

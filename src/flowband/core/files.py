@@ -23,7 +23,9 @@ def read_text(path: PathLike, limit: int) -> str:
     except OSError as error:
         raise FlowbandError(f"{path}: cannot be read ({error.strerror}).") from None
     except UnicodeDecodeError:
-        raise FlowbandError(f"{path}: not UTF-8 text. Save it again as UTF-8.") from None
+        raise FlowbandError(
+            f"{path}: not UTF-8 text. If it is the right file, save it as UTF-8."
+        ) from None
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:

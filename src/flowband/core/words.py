@@ -1,5 +1,7 @@
 """Counts and names as they stand in a sentence or a label."""
 
+from collections.abc import Sequence
+
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 row" and "1,200 rows"."""
@@ -9,3 +11,8 @@ def counted(count: int, noun: str) -> str:
 def shortened(text: str, longest: int = 22) -> str:
     """The text, cut to fit beside a chart."""
     return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def in_turn(phrases: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))

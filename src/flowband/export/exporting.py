@@ -8,8 +8,8 @@ from flowband.core.files import PathLike, write_text
 from flowband.core.progress import Progress, silent
 from flowband.core.values import as_seed
 from flowband.export.fidelity import Fidelity, measure
-from flowband.export.source import LANGUAGES, Language, Model, translate
-from flowband.fitting.opening import open_model
+from flowband.export.source import LANGUAGES, Language, translate
+from flowband.fitting.opening import Model, open_model
 from flowband.tuning.description import Game
 from flowband.tuning.model import CausalModel
 

@@ -10,7 +10,7 @@ import numpy as np
 from flowband.core.errors import FlowbandError
 from flowband.core.progress import Progress
 from flowband.export.rehearsal import Rehearsal
-from flowband.tailoring.model import SkillModel
+from flowband.fitting.opening import Model
 from flowband.trials.controllers import Tailored, Tuned
 from flowband.trials.course import Course, Turn, course_of
 from flowband.trials.loop import Controller, misses, run_players, seeds_for
@@ -44,9 +44,7 @@ class Fidelity:
         return self.error / self.original_error if self.original_error else math.inf
 
 
-def measure(
-    model: CausalModel | SkillModel, machine: Any, seed: int, progress: Progress
-) -> Fidelity:
+def measure(model: Model, machine: Any, seed: int, progress: Progress) -> Fidelity:
     """Refuses an export whose error is over `WORST_RATIO` times the model's own."""
     course, rehearsal = course_of(_population(model), _ROUNDS), Rehearsal(model, machine)
     for players in (_PLAYERS, _PLAYERS * _SECOND_OPINION):
@@ -61,7 +59,7 @@ def measure(
     )
 
 
-def _population(model: CausalModel | SkillModel) -> Any:
+def _population(model: Model) -> Any:
     if isinstance(model, CausalModel):
         return CausalPopulation(model)
     population = SkillPopulation(model)

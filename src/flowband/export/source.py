@@ -21,11 +21,11 @@ from flowband.export.tuner import controls as tuner_controls
 from flowband.export.tuner import machine as tuner_machine
 from flowband.export.tuner import saving as tuner_saving
 from flowband.export.tuner.steering import obey_controls
+from flowband.fitting.opening import Model
 from flowband.tailoring.model import SkillModel
 from flowband.tuning.controls import MODES
 from flowband.tuning.model import CausalModel
 
-Model = CausalModel | SkillModel
 Language = Literal["js", "csharp", "c"]
 LANGUAGES: dict[str, tuple[type[Printer], str]] = {
     "js": (JavaScript, "mjs"),

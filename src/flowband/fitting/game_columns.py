@@ -27,7 +27,9 @@ class GameColumns:
     notes: list[str]
 
 
-def read_game_log(source: LogSource, game: Game, by_player: bool = False, **reading: Unpack[ReadOptions]) -> GameColumns:
+def read_game_log(
+    source: LogSource, game: Game, by_player: bool = False, **reading: Unpack[ReadOptions]
+) -> GameColumns:
     """Each knob needs a column, and so does the player if the log is read `by_player`.
 
     A factor or given that has none is missing throughout.

@@ -4,6 +4,7 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
+from flowband.core.words import shortened
 from flowband.fitting.skill.evaluation import Band, Score, SkillEvaluation
 from flowband.reports import palette
 from flowband.reports.page import Chart, Report, Section, Table
@@ -23,7 +24,8 @@ def skill_evaluation_report(evaluation: SkillEvaluation) -> Report:
         *map(_verdict, rivals),
         f"Forecasts of like size miss their outcomes' mean by {own.calibration_error:.2g}.",
     ]
-    columns = ("forecaster", evaluation.measure, "AUC", "calibration error", "behind by", "+/-")
+    measure = evaluation.measure[0].upper() + evaluation.measure[1:]
+    columns = ("Forecaster", measure, "AUC", "Calibration error", "Behind by", "+/-")
     rows = [tuple(vars(score).values()) for score in evaluation.scores]
     rows[0] = (*rows[0][:-2], None, None)
     caution = (
@@ -87,5 +89,5 @@ def _draw_learning(evaluation: SkillEvaluation, figure: "Figure") -> None:
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set(xlabel=label, xlim=(-0.3, None))
     left.set(ylabel="outcome")
-    names = [name[:22] for name in evaluation.by_skill_plays]
+    names = [shortened(name) for name in evaluation.by_skill_plays]
     figure.legend(lines[1:], names, loc="outside right center")

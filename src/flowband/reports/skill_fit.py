@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from flowband.core.words import shortened
 from flowband.fitting.skill.fit import SkillFit
 from flowband.fitting.skill.portrait import Difficulty, Factor, Learning
 from flowband.reports import palette
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 _MOST_NAMED = 40
 _MOST_DRAWN = 600
 _MOST_LISTED = 2000
-_LONGEST_LABEL = 22
 _LASTING, _FLEETING = 100, 5
 """Half-lives, in plays."""
 
@@ -48,7 +48,7 @@ def skill_fit_report(fit: SkillFit) -> Report:
     if portrait.effects:
         rows = [(effect.cause, effect.change) for effect in portrait.effects]
         caption = "For a typical player. A feature moves by one standard deviation."
-        table = Table(("cause", "change in expected outcome"), rows, caption)
+        table = Table(("Cause", "Change in expected outcome"), rows, caption)
         sections.append(Section("Features and breaks", [table]))
     if isinstance(engine, CpEngine):
         sections += cp_sections(engine)
@@ -56,7 +56,7 @@ def skill_fit_report(fit: SkillFit) -> Report:
 
 
 def difficulty_section(difficulties: list[Difficulty], printed: bool = True) -> Section:
-    columns = ["challenge", "skills", "plays", "mean in the fit", "first try", "low", "high"]
+    columns = ["Challenge", "Skills", "Plays", "Mean in the fit", "First try", "Low", "High"]
     rows = [list(vars(each).values()) for each in _thinned(difficulties, _MOST_LISTED)]
     if not any(each.skills for each in difficulties):
         for row in (columns, *rows):
@@ -93,7 +93,7 @@ def _factor_section(factors: list[Factor], fit: SkillFit) -> Section:
         f"Size: the spread between players, in {unit}. "
         "Half-life: the plays after which half of a lead is gone."
     )
-    table = Table(("factor", "meaning", "size", "half-life"), rows, caption)
+    table = Table(("Factor", "Meaning", "Size", "Half-life"), rows, caption)
     caption = "How much each factor helps (blue) or hinders (red)."
     chart = Chart(partial(_draw_loadings, factors), caption, (9.0, 1.8 + 0.25 * len(factors)))
     return Section("How players differ", [table, chart])
@@ -109,7 +109,7 @@ def _draw_difficulties(difficulties: list[Difficulty], figure: "Figure") -> None
     axes.scatter(places, mean, size, palette.ORANGE, marker="x", linewidths=0.8, label="mean")
     axes.scatter(places, first, size, palette.BLUE, zorder=3, label="first try")
     named = len(places) <= _MOST_NAMED
-    labels = [each.challenge[:_LONGEST_LABEL] for each in difficulties]
+    labels = [shortened(each.challenge) for each in difficulties]
     axes.set_xticks(places if named else [], labels if named else [], rotation=60, ha="right")
     axes.set(ylabel="outcome", xlabel="" if named else "challenges, hardest first")
     axes.legend()
@@ -122,7 +122,7 @@ def _draw_learning(curves: list[Learning], figure: "Figure") -> None:
     if by_skill := curves[1:]:
         lines = [panels[1].plot(curve.plays, curve.expected)[0] for curve in by_skill]
         panels[1].set(xlabel="plays of one skill alone")
-        labels = [str(curve.skill)[:_LONGEST_LABEL] for curve in by_skill]
+        labels = [shortened(str(curve.skill)) for curve in by_skill]
         figure.legend(lines, labels, loc="outside right center")
 
 
@@ -133,7 +133,7 @@ def _draw_loadings(factors: list[Factor], figure: "Figure") -> None:
     )
     axes, reach = figure.subplots(), np.abs(means).max()
     image = axes.imshow(means[:, shown], "RdBu", aspect="auto", vmin=-reach, vmax=reach)
-    short = [labels[place][:_LONGEST_LABEL] for place in shown]
+    short = [shortened(labels[place]) for place in shown]
     axes.set_xticks(range(len(shown)), short, rotation=60, ha="right")
     axes.set_yticks(range(len(factors)), [f"factor {n + 1}" for n in range(len(factors))])
     figure.colorbar(image, label="loading")

@@ -73,17 +73,14 @@ def _rows(database: Database, model: str, served: Served, study: str) -> Iterato
 def _usual_columns(served: Served) -> list[str]:
     if isinstance(served, ServedCausal):
         game = served.model.game
-        exposures = [factor.exposure for factor in game.factors.values() if factor.exposure]
-        return [*game.knobs, *game.givens, *game.factors, *exposures]
+        return [*game.knobs, *game.givens, *game.factors, *game.exposures]
     return ["challenge", "outcome"]
 
 
 def _round(served: ServedCausal, given: Data, in_force: Data) -> Data:
     row: Data = {}
     if "duration" in given:
-        factors = served.model.game.factors.values()
-        names = [factor.exposure for factor in factors if factor.exposure] or ["duration"]
-        row = dict.fromkeys(names, given["duration"])
+        row = dict.fromkeys(served.model.game.exposures or ["duration"], given["duration"])
     for source in (in_force, given):
         row |= source.get("settings", {}) | source.get("context", {})
     return row | {k: v for k, v in given.get("values", {}).items() if v is not None}

@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from flowband.core.curves import Curve
-from flowband.core.documents import kind_of
 from flowband.core.errors import FlowbandError
 from flowband.core.groups import assign_group
 from flowband.core.plain import plain
 from flowband.core.values import as_id
-from flowband.tailoring import model as skill_models
+from flowband.fitting.opening import open_model
 from flowband.tailoring.model import SkillModel
 from flowband.tailoring.planning.forecasts import Forecasts
 from flowband.tailoring.player import Player
@@ -36,9 +35,8 @@ class Call(NamedTuple):
 
 
 def load(path: Path) -> "Served":
-    if path.suffix.lower() not in (".toml", ".txt") and kind_of(path) == skill_models.KIND:
-        return ServedSkill(SkillModel.load(path))
-    return ServedCausal(CausalModel.load(path))
+    model = open_model(path)
+    return ServedSkill(model) if isinstance(model, SkillModel) else ServedCausal(model)
 
 
 class Served(ABC):
@@ -117,9 +115,8 @@ class ServedCausal(Served):
 
     def _still_known(self, arguments: Data) -> Data:
         game, kept = self.model.game, dict(arguments)
-        exposures = [factor.exposure for factor in game.factors.values()]
         for key, known in {
-            "values": [*game.factors, *exposures],
+            "values": [*game.factors, *game.exposures],
             "settings": game.knobs,
             "context": [*game.context, *game.ambiance],
         }.items():

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from flowband.core.arrays import AnyArray
+from flowband.core.arrays import AnyArray, run_starts
 from flowband.logs import Log
-from flowband.studies.inference.sample import Column, run_starts
+from flowband.studies.inference.sample import Column
 
 NOT_GIVEN = "(not given)"
 _MOST_TRAIT_VALUES = 8

@@ -33,8 +33,6 @@ class Ahead(NamedTuple):
     """How many are of the challenge itself."""
 
 
-NOW = Ahead()
-
 Survey = Callable[[Indices, Ahead], tuple[Array, Array, Array, Array]]
 """The fields of a `Forecast`, for places in a pool."""
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.special import chdtrc
 
 from flowband.core.arrays import Array, Indices
@@ -124,7 +123,8 @@ def assemble(
         *passing,
         *pooled,
     )
-    whole = block_diag(covariance[np.ix_(kept, kept)], extra)
+    apart = np.zeros((len(kept), len(extra)))
+    whole = np.block([[covariance[np.ix_(kept, kept)], apart], [apart.T, extra]])
     return Equation(
         level,
         terms,

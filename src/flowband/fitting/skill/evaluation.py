@@ -7,7 +7,7 @@ from typing import Unpack
 
 import numpy as np
 
-from flowband.core.arrays import Array
+from flowband.core.arrays import Array, places_in_run
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress, silent
 from flowband.fitting.skill.losses import row_losses
@@ -189,7 +189,7 @@ class _Judge:
         for code in np.argsort(-counts, kind="stable")[: min(_SKILLS_DRAWN, (counts > 0).sum())]:
             rows = np.flatnonzero(codes == code)
             owners = np.searchsorted(plays.starts, rows, "right")
-            so_far = np.arange(len(rows)) - np.searchsorted(owners, owners)
+            so_far = places_in_run(owners)
             curves[names[code]] = self.by_plays(rows, so_far)
         return curves
 

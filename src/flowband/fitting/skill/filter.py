@@ -10,13 +10,13 @@ from flowband.fitting.skill.losses import worth
 from flowband.fitting.skill.network import GROUPS, Examples, fit_network
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Codes, Plays
-from flowband.fitting.skill.priors import loading_columns, table_prior
+from flowband.fitting.skill.priors import table_prior
 from flowband.fitting.skill.training import Trained, train
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.correction import Network
 from flowband.tailoring.filter.engine import FilterEngine
-from flowband.tailoring.filter.layout import BIAS, PREDICTOR, Dynamics
+from flowband.tailoring.filter.layout import BIAS, PREDICTOR, Dynamics, loading_columns
 from flowband.tailoring.filter.parameters import FURTHEST_FEATURE, Parameters
 from flowband.tailoring.scale import respond
 

@@ -8,10 +8,10 @@ import numpy as np
 from flowband.core.outcomes import Z90
 from flowband.fitting.skill.losses import log_odds
 from flowband.fitting.skill.plays import Plays
-from flowband.fitting.skill.priors import loading_columns
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.engine import FilterEngine
+from flowband.tailoring.filter.layout import loading_columns
 from flowband.tailoring.model import SkillModel
 from flowband.tailoring.scale import respond, restore, standardise
 

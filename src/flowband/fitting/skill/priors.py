@@ -14,7 +14,7 @@ from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Plays
 from flowband.fitting.skill.selection import retried_until_won
 from flowband.tailoring.filter import layout
-from flowband.tailoring.filter.layout import BIAS, CHALLENGE, LOCAL_AXES, SHARED, SKILL, TERMS
+from flowband.tailoring.filter.layout import BIAS, CHALLENGE, LOCAL_AXES, SHARED, SKILL
 
 _FIXED = 1e-6
 _TAILORED_START = 1.5
@@ -44,15 +44,6 @@ class Prior(NamedTuple):
     """For the first row: 1 or -1 where a number may not cross zero, and otherwise 0."""
 
 
-def loading_columns(rank: int) -> list[int]:
-    """Where each axis's loading lies in a profile."""
-    return [
-        layout.slopes_at(level) + TERMS + axis
-        for level in (CHALLENGE, SKILL, SHARED)
-        for axis in range(layout.axes_of(level, rank))
-    ]
-
-
 def rates_prior(rank: int) -> Prior:
     """For the logarithms of the fading rates, and for growth as it is."""
     means = _axes(rank)[:, 1:]
@@ -66,7 +57,7 @@ def rates_prior(rank: int) -> Prior:
 
 def table_prior(objective: Objective, audience: float, rng: np.random.Generator) -> Prior:
     """`audience` is the spread of the last feature where that is the audiences' record, or 0."""
-    plays, loadings = objective.plays, loading_columns(objective.rank)
+    plays, loadings = objective.plays, layout.loading_columns(objective.rank)
     outcomes = challenge_means(plays, plays.standard)[:-1]
     residual = np.mean((plays.standard - outcomes[plays.challenges]) ** 2) + 1e-3
     # A continuous outcome's effects are sized by its own spread, as log odds are by theirs.

@@ -71,6 +71,9 @@ def _folder(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def _file_batches(path: Path, request: Request) -> Iterator[Batch]:
+    if path.suffix.lower() == ".toml":
+        yield Batch.remark(f"{path} is a description, not a log.")
+        return
     try:
         limits.check(path.stat().st_size, limits.LARGEST_FILE, "bytes", str(path))
         with path.open("rb") as file:

@@ -173,8 +173,9 @@ class _Splitter:
         return take(pa.concat_tables([full, padded]), order), numbers[order]
 
     def _misfit(self, row: Any) -> FlowbandError:
+        cells = counted(row.actual_columns, "cell")
         return FlowbandError(
-            f"{self.file}, {self.unit} {self.rows + row.number}: has {row.actual_columns} cells, "
+            f"{self.file}, {self.unit} {self.rows + row.number}: has {cells}, "
             f"and the header has {row.expected_columns}. Mend the row; a cell that holds "
             f"{self.header.separator!r} needs quotes around it."
         )

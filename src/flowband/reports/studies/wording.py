@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from flowband.core.words import in_turn
 from flowband.reports.page import cell_text
 from flowband.studies.inference.association import Association
 from flowband.studies.inference.results import Estimate, Test
@@ -57,7 +58,7 @@ def listed(names: Iterable[str]) -> str:
     items = list(names)
     if len(items) > _MOST_LISTED:
         items[_MOST_LISTED - 1 :] = [f"{len(items) - _MOST_LISTED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return in_turn(items)
 
 
 def draw_estimates(axes: "Axes", places: Any, estimates: Sequence[Estimate], **style: Any) -> None:

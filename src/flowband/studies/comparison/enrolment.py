@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from flowband.core.arrays import AnyArray
+from flowband.core.arrays import AnyArray, places_in_run
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.values import as_whole
 from flowband.logs import EVERY_COLUMN, Log, LogSource, ReadOptions, read_log
@@ -21,7 +21,7 @@ from flowband.studies.columns import (
 from flowband.studies.comparison.arms import control_first
 from flowband.studies.comparison.breakdowns import MOST_SLICES
 from flowband.studies.comparison.trial import GROUP, ROUND, ROUND_NUMBER, Trial, covariate
-from flowband.studies.inference.sample import Column, Sample, places_in_run
+from flowband.studies.inference.sample import Column, Sample
 
 _ROUND_BANDS = 8
 _BASELINE, _NO_BASELINE = "baseline", "no baseline"

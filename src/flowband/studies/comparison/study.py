@@ -40,7 +40,7 @@ def compare_groups(
     """Compare each group with the control on each measure. `split` is the intended one."""
     alpha, seed, names = as_share(alpha, "alpha"), as_seed(seed), as_names(measure)
     if not (names or retention or ability or fun):
-        raise FlowbandError("Say what to compare: a measure, retention, or ability.")
+        raise FlowbandError("Say what to compare: a --measure, --retention or --ability.")
     layout = layout or Layout()
     of_players = [group, *layout.player_columns()]
     wanted = [*names, *([fun.fun, fun.fair] if fun else []), *as_names(layout.round or ())]

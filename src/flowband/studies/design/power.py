@@ -64,8 +64,8 @@ def players_needed(aim: Aim, rounds: int, links: int) -> PlayersNeeded:
 
 
 def _t_power(shift: float, df: int, aim: Aim) -> float:
-    critical = float(special.stdtrit(df, aim.alpha / 2)) ** 2
-    return 1 - float(special.ncfdtr(1, df, shift**2, critical))
+    critical = float(special.stdtrit(df, aim.alpha / 2))
+    return 1 - float(special.ncfdtr(1, df, shift**2, critical * critical))
 
 
 def _fewest(enough: Callable[[int], bool]) -> int:

@@ -10,12 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from flowband.core.arrays import AnyArray
+from flowband.core.arrays import AnyArray, places_in_run
 from flowband.studies.diagnosis.records import Series, independent_units, share_played
 from flowband.studies.inference.association import Association, associate
 from flowband.studies.inference.regression import Regression
 from flowband.studies.inference.results import Estimate
-from flowband.studies.inference.sample import places_in_run
 
 Verdict = Literal["converging", "thrashing", "too slow", "biased", "too few"]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from flowband.core.arrays import AnyArray
+from flowband.core.arrays import AnyArray, places_in_run
 from flowband.core.errors import FlowbandError, quote
-from flowband.studies.inference.sample import Column, Sample, places_in_run
+from flowband.studies.inference.sample import Column, Sample
 
 _FEWEST_PLAYERS = 5
 _BLOCK = 10

@@ -6,11 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from flowband.core.arrays import AnyArray
+from flowband.core.arrays import AnyArray, places_in_run
 from flowband.studies.diagnosis.records import Records, Series, independent_units, share_played
 from flowband.studies.inference.regression import Regression
 from flowband.studies.inference.results import Estimate
-from flowband.studies.inference.sample import places_in_run
 
 WINDOW = 8
 STUCK_FOR = 5

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from flowband.core.arrays import AnyArray
+from flowband.core.arrays import AnyArray, run_starts
 
 _SELECTIONS_KEPT = 4
 _SHORT_RUN = 4
@@ -159,20 +159,6 @@ class Rows:
         if right.levels is not None:
             return np.bincount(right.values, values, right.width)[None, :]
         return np.array([[values @ right.values]])
-
-
-def run_starts(keys: AnyArray) -> AnyArray:
-    """Where each run of equal keys begins."""
-    changes = np.ones(len(keys), dtype=bool)
-    changes[1:] = keys[1:] != keys[:-1]
-    return np.flatnonzero(changes)
-
-
-def places_in_run(keys: AnyArray) -> AnyArray:
-    """0, 1, 2, ... along each run of equal keys."""
-    starts = run_starts(keys)
-    places: AnyArray = np.arange(len(keys)) - np.repeat(starts, np.diff(starts, append=len(keys)))
-    return places
 
 
 def _scale(column: Column) -> Scaled:

@@ -118,3 +118,12 @@ def profile_length(rank: int) -> int:
 
 def block_length(axes: int) -> int:
     return BELIEF + span(axes)
+
+
+def loading_columns(rank: int) -> list[int]:
+    """Where each axis's loading lies in a profile."""
+    return [
+        slopes_at(level) + TERMS + axis
+        for level in (CHALLENGE, SKILL, SHARED)
+        for axis in range(axes_of(level, rank))
+    ]
