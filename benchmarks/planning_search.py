@@ -98,12 +98,13 @@ def speed_next(data):
         },
         calls=20,
     )
-    yield Figure(
-        "next among 1,000: times as fast as LightGBM scores them",
-        min(seconds["LightGBM"], seconds["all cores"]) / seconds["Flowband"],
-        at_least=2,
-        detail=", ".join(f"{name} {each * 1e3:.2f} ms" for name, each in seconds.items()),
-    )
+    for rival, threads in (("LightGBM", "one thread"), ("all cores", "all cores")):
+        yield Figure(
+            f"next among 1,000: times as fast as LightGBM scores, on {threads}",
+            seconds[rival] / seconds["Flowband"],
+            at_least=2,
+            detail=f"{seconds['Flowband'] * 1e3:.2f} ms against {seconds[rival] * 1e3:.2f} ms",
+        )
 
 
 def speed_plan(data):

@@ -6,6 +6,7 @@ is a seeded draw among all that cost at most `variety` more.
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -78,7 +79,7 @@ def choose_next(
     turn: int,
 ) -> str:
     """The id of the challenge to play. `turn` gives each of a player's choices its own draw."""
-    curve = Curve.from_data(target, "target")
+    curve = _level(target) if type(target) is float else Curve.from_data(target, "target")
     variety = fields.number(variety, "variety", least=0)
     draw = seeded_draw(whole(seed, "seed", 0, 2**52), turn) if variety else 0.0
     ids, expected, chance = _candidates(foresight, among)
@@ -89,6 +90,12 @@ def choose_next(
     near = np.flatnonzero(costs <= costs.min() + variety)
     band = curve.tolerance, curve.below_cost, curve.above_cost
     return ids[int(near[pick(misses[near].tolist(), len(near), *band, variety, draw)])]
+
+
+@lru_cache(maxsize=256)
+def _level(target: float) -> Curve:
+    """Checking a curve takes a tenth of a choice's time, and games ask for the same few."""
+    return Curve.from_data(target, "target")
 
 
 def check_reach(curve: Curve, chance: bool) -> None:
