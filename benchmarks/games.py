@@ -86,7 +86,7 @@ def speed(data: Path | None) -> Iterator[Figure]:
             times = [np.concatenate([each[2][call] for each in run]) for run in runs]
             slowest = float(np.min(times, axis=0).max())
             label = f"{name}: slowest {call}, as a share of a 60 Hz frame"
-            in_play = call != "plan"  # A plan is made between battles, behind the story's page.
+            in_play = call != "plan"  # A plan is made between battles, behind a title card.
             bound = 0.05 if in_play else None
             yield Figure(label, slowest / FRAME, at_most=bound, detail=f"{slowest * 1e6:,.0f} us")
 

@@ -7,6 +7,8 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from flowband import CausalModel, Game, Target
 from flowband.cli.output import notice, print_report
 from flowband.fitting import fit_causal
@@ -36,7 +38,12 @@ from flowband.tuning.godmode import initialize_model
 from flowband.tuning.recommending import recommend
 
 GROUPS = ("fixed", "godmode", "tuned")
-TABLE_4 = {"round_time": (218.76, 253.26), "fun": (5.53, 4.62), "fair": (6.96, 3.36)}
+TABLE_4 = {
+    "round_time": (218.76, 253.26),
+    "fun": (5.53, 4.62),
+    "fair": (6.96, 3.36),
+    "unfairness": (2.10, 2.15),
+}
 """The thesis's control group, then its GODMODE group."""
 STANDS, FALLS = "supported", "unsupported"
 SLIME_LINKS = {
@@ -121,9 +128,9 @@ def experiment(players: int, folder: Path, seed: int) -> tuple[Comparison, dict[
     )
     seat_bots("starfighter", sittings)
     layout = Layout(control="fixed", traits="gamer_type", round="round")
-    comparison = compare_groups(
-        logs / "rounds.csv", "group", list(TABLE_4), layout=layout, fun=Fun()
-    )
+    played = pd.read_csv(logs / "rounds.csv")
+    played["unfairness"] = (played["fair"] - 5).abs()
+    comparison = compare_groups(played, "group", list(TABLE_4), layout=layout, fun=Fun())
     comparison_report(comparison).write(folder / "comparison.html")
     decisions, diagnoses = read_decisions(logs / "decisions.jsonl"), {}
     for group in GROUPS[1:]:

@@ -37,13 +37,13 @@ class TunedHost(Host):
         measured = [name for name, factor in game.factors.items() if factor.role != "rating"]
         self._columns = [*game.knobs, *game.ambiance, *extra_columns, *measured]
         super().__init__(sitting, self._columns)
-        self._tuner = None
+        self._tuner: Any = None
         if sitting.adaptive:
             model = sitting.model or self.load_model()
             traits = {
                 name: sitting.answers[name] for name in model.game.traits & sitting.answers.keys()
             }
-            self._tuner = model.tuner(traits=traits, record=True)
+            self._tuner = model.tuner(traits=traits, record=sitting.folder is not None)
             factors = model.game.factors
             self._heeded = {*factors, *(factor.exposure for factor in factors.values())}
         self._decisions: list[Any] = []
