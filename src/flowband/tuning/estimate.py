@@ -32,7 +32,7 @@ class Estimate:
     def learn(
         self, values: Array, present: Array, exposure: Array, rounds: Any, gaps: bool = True
     ) -> Update:
-        """Take one observation. Without `gaps`, every factor that causes another is present.
+        """Take one observation. Without `gaps`, each factor that is present has all its causes.
 
         An absent factor's value is 0, and its expected value stands in for it as a cause.
         """

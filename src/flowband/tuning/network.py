@@ -4,7 +4,7 @@ Every knob, given, factor and derived value has a row in one array of values. A 
 have a slot for the level, one for the pooled terms (fixed at 1), and one for each personal term.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +46,13 @@ class Layer(NamedTuple):
     derived: list[str]
 
 
+class Route(NamedTuple):
+    """Values derived from knobs and givens alone, and then each layer in turn."""
+
+    derived: list[str]
+    layers: list[Layer]
+
+
 class Network:
     def __init__(self, game: Game, equations: Mapping[str, Equation]) -> None:
         self.game = game
@@ -59,6 +66,10 @@ class Network:
         self.units = np.array([equation.unit or NO_UNIT for equation in self.equations])
         settling = np.array([equation.settling for equation in self.equations], dtype=float)
         self.settling = settling if settling.any() else None
+        measured = [self._ancestors(name, through=game.derived) for name in self.factors]
+        reads = np.array([[name in each for name in self.factors] for each in measured], float)
+        self._effects = [np.flatnonzero(column).tolist() for column in reads.T]
+        self._causing = [index for index, effects in enumerate(self._effects) if effects]
         self.rules = make_rules(
             [factor.kind for factor in game.factors.values()],
             [equation.noise for equation in self.equations],
@@ -67,9 +78,7 @@ class Network:
                 for factor, unit in zip(game.factors.values(), self.units, strict=True)
             ],
             _bends(self.equations),
-            np.array(
-                [[_reads(game, each, n) for n in self.factors] for each in self.equations], float
-            ),
+            reads,
         )
         self.placed = [pair for index in range(len(self.factors)) for pair in self._place(index)]
         self.observed_terms = Terms(self.placed, self.rows, averaged=False)
@@ -84,9 +93,6 @@ class Network:
             for name, factor in game.factors.items()
         ]
         self.straight_logs = np.array(logs, dtype=float) if any(logs) else None
-        read = {term.shape.cause for _, term in self.placed}
-        read |= {each for spec in game.derived.values() for each in spec.of}
-        self.causing = [index for index, name in enumerate(self.factors) if name in read]
         borrows = [[each.borrows.get(n, 0.0) for n in self.factors] for each in self.equations]
         self.borrows = np.array(borrows) if np.any(borrows) else None
         self.form_slots = self._slots(lambda term: term.shape.cause == PLAYS).astype(float)
@@ -97,7 +103,8 @@ class Network:
             if term.passing
         ]
         self.derived_order = [name for name in game.order() if name in game.derived]
-        self._early_derived, self.layers = self._layers()
+        self.whole = self._route(game.order())
+        self.watching = self._route([game.target.factor, *game.limits])
 
     def prior(self) -> Beliefs:
         """A new player's beliefs."""
@@ -105,6 +112,15 @@ class Network:
         noise = np.array([equation.noise.variance for equation in self.equations])
         mean, covariance = self.typical_weights, self.typical_covariance
         return Beliefs(mean.copy(), covariance.copy(), noise, *np.zeros((3, count)))
+
+    def has_gaps(self, present: Sequence[float]) -> bool:
+        """Whether some factor was observed without one of its causes."""
+        return any(
+            present[effect]
+            for cause in self._causing
+            if not present[cause]
+            for effect in self._effects[cause]
+        )
 
     def features(self, terms: Array) -> Array:
         """The value that each weight multiplies, from the values of all terms."""
@@ -120,14 +136,16 @@ class Network:
         units: Array,
         shifts: Array | None = None,
         known: Array | None = None,
+        route: Route | None = None,
     ) -> Array:
         """Fill in each factor's expected value. `values` has a column for each setting to try.
 
         `shifts` is added to the equations' predictors. Rows where `known` is 1 keep their values.
         """
         flat = weights.reshape(-1)
-        self.fill_derived(values, self._early_derived)
-        for layer in self.layers:
+        first_derived, layers = route or self.whole
+        self.fill_derived(values, first_derived)
+        for layer in layers:
             result = (layer.membership * flat[layer.terms.slots]) @ layer.terms(values)
             if shifts is not None:
                 result += shifts[layer.equations]
@@ -172,44 +190,51 @@ class Network:
             covariance[index][np.ix_(slots, slots)] = equation.covariance
         return mean, covariance
 
-    def _layers(self) -> tuple[list[str], list[Layer]]:
+    def _route(self, wanted: Iterable[str]) -> Route:
+        """The layers that give these values, and nothing that they do not depend on."""
+        needed = {each for name in wanted for each in (name, *self._ancestors(name))}
         depth = dict.fromkeys(self.rows, 0)
         for name in self.game.order():
-            if name in self.game.derived:
-                depth[name] = max(depth[each] for each in self.game.derived[name].of)
-            else:
-                own = self.equations[self.factors.index(name)].terms
-                depth[name] = 1 + max((depth[term.shape.cause] for term in own), default=0)
+            deepest = max((depth[cause] for cause in self._causes(name)), default=0)
+            depth[name] = deepest + (name in self.game.factors)
 
-        def derived_at(level: int) -> list[str]:
-            return [name for name in self.derived_order if depth[name] == level]
+        def at(level: int, names: Iterable[str]) -> list[str]:
+            return [name for name in names if name in needed and depth[name] == level]
 
-        layers = []
-        for level in range(1, max(depth.values()) + 1):
-            members = np.flatnonzero([depth[name] == level for name in self.factors])
-            placed = [pair for index in members.tolist() for pair in self._place(index)]
-            terms = Terms(placed, self.rows, averaged=True)
-            kinds = np.array([self.game.factors[self.factors[index]].kind for index in members])
-            layers.append(
-                Layer(
-                    members,
-                    members + self.first_factor,
-                    terms,
-                    (terms.slots // self.width == members[:, None]).astype(float),
-                    _bends([self.equations[index] for index in members]),
-                    rows_where(np.isin(kinds, ["count", "positive"])),
-                    rows_where(kinds == "binary"),
-                    derived_at(level),
-                )
-            )
-        return derived_at(0), layers
+        layers = [
+            self._layer(at(level, self.factors), at(level, self.derived_order))
+            for level in range(1, max(depth[name] for name in needed) + 1)
+        ]
+        return Route(at(0, self.derived_order), layers)
 
+    def _layer(self, factors: list[str], derived: list[str]) -> Layer:
+        indices = [self.factors.index(name) for name in factors]
+        members, kinds = np.array(indices), np.array([self.game.factors[n].kind for n in factors])
+        terms = Terms([pair for i in indices for pair in self._place(i)], self.rows, averaged=True)
+        return Layer(
+            members,
+            members + self.first_factor,
+            terms,
+            (terms.slots // self.width == members[:, None]).astype(float),
+            _bends([self.equations[index] for index in indices]),
+            rows_where(np.isin(kinds, ["count", "positive"])),
+            rows_where(kinds == "binary"),
+            derived,
+        )
 
-def _reads(game: Game, equation: Equation, factor: str) -> bool:
-    causes = [term.shape.cause for term in equation.terms]
-    return factor in causes or any(
-        factor in game.derived[c].of for c in causes if c in game.derived
-    )
+    def _causes(self, name: str) -> list[str]:
+        """What an equation really reads, which for a guessed one is not what the game lists."""
+        if name in self.game.factors:
+            return [term.shape.cause for term in self.equations[self.factors.index(name)].terms]
+        return list(self.game.derived[name].of) if name in self.game.derived else []
+
+    def _ancestors(self, name: str, through: Container[str] | None = None) -> set[str]:
+        found, waiting = set(), [name]
+        while waiting:
+            fresh = set(self._causes(waiting.pop())) - found
+            found |= fresh
+            waiting += [each for each in fresh if through is None or each in through]
+        return found
 
 
 def _bends(equations: Sequence[Equation]) -> Lookup | None:

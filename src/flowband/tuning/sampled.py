@@ -53,7 +53,7 @@ class SampledPlayer:
         model, network = self.model, self.model.network
         values, known = self._column(settings, context), np.zeros(len(network.factors))
         observed = {}
-        for layer in network.layers:
+        for layer in network.whole.layers:
             network.expect(values, self._weights, self._units, known=known)
             for index, row in zip(layer.equations, layer.rows, strict=True):
                 name = network.factors[index]

@@ -52,7 +52,8 @@ class Search:
             if shifted:
                 shifts = np.zeros((len(spread), points.shape[1]))
                 shifts[:, -len(spread) :] = np.diag(spread)
-            results.append(network.expect(values, weights, units, shifts)[self.model.watched])
+            network.expect(values, weights, units, shifts, route=network.watching)
+            results.append(values[self.model.watched])
         return results[0] if len(results) == 1 else self._combined(np.array(results))
 
     def problem(self, options: Options, aim: float | None) -> Problem:

@@ -156,7 +156,7 @@ class Tuner(Adjusting):
             estimate.meet(context)
         rounds = model.rounds_in(reading.duration)
         values, present, exposure = model.arrays_of(known, reading)
-        gaps = not all(map(reading.present.__getitem__, model.network.causing))
+        gaps = model.network.has_gaps(reading.present)
         estimate.learn(values, present, exposure, rounds, gaps)
         self._rust *= 0.5**rounds
         self._news = True

@@ -107,7 +107,6 @@ def _predict(
     network, log = model.network, columns.log
     values, present, exposure = arrays
     results = _Predictions(*np.zeros((5, *present.shape)))
-    gaps = (present[:, network.causing] == 0).any(axis=1).tolist()
     durations = next(iter(columns.exposure.values()), np.full(len(log), np.nan)).tolist()
     pauses = np.zeros(len(log)) if log.times is None else np.diff(log.times, prepend=0.0)
     unsure = {name: np.nan_to_num(columns.values[name], nan=-1.0) for name, _, _ in network.passing}
@@ -123,7 +122,8 @@ def _predict(
             results.noise[row] = estimate.beliefs.noise
             rounds = model.rounds_in(durations[row] if durations[row] > 0 else None)
             borrowed = estimate.borrowed()
-            update = estimate.learn(values[row], present[row], exposure[row], rounds, gaps[row])
+            gaps = network.has_gaps(present[row].tolist())
+            update = estimate.learn(values[row], present[row], exposure[row], rounds, gaps)
             results.predictor[row], results.variance[row] = update.predictor, update.variance
             results.units[row] = estimate.units
             results.typical[row] = np.vecdot(network.typical_weights, estimate.anchor) - borrowed
