@@ -4,6 +4,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
+from flowband.cli.options import add_seed
 from flowband.cli.output import add_output_options, show
 from flowband.core.documents import LARGEST_SAVE
 from flowband.core.errors import FlowbandError
@@ -26,8 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a value (0.7), values (0.9,0.6,0.8), or ramp, climax or waves "
         f"(default: the campaign's, or {_CURVE})",
     )
-    what.add_argument("--tolerance", type=float, help="how far from the curve is near enough")
-    what.add_argument("--length", type=int, help=f"steps (default: the campaign's, or {_LENGTH})")
+    what.add_argument(
+        "--tolerance", type=float, metavar="X", help="how far from the curve is near enough"
+    )
+    what.add_argument(
+        "--length", type=int, metavar="N", help=f"steps (default: the campaign's, or {_LENGTH})"
+    )
     what.add_argument("--no-repeats", action="store_true", help="use each challenge at most once")
     who = parser.add_argument_group("for whom (default: a new, typical player)")
     either = who.add_mutually_exclusive_group()
@@ -38,10 +43,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     story = parser.add_argument_group("story")
     story.add_argument("--story", help="fantasy, training, a domain's .toml file, or none")
     story.add_argument("--mode", choices=("pipelined", "parallel"), help="default: pipelined")
-    story.add_argument("--weight", type=float, help="0 is all fit, 1 all story (default: 0.5)")
-    search = parser.add_argument_group("search")
-    search.add_argument("--budget", type=int, help="forecasts to look at (default: a million)")
-    search.add_argument("--seed", type=int, default=0)
+    story.add_argument(
+        "--weight", type=float, metavar="X", help="0 is all fit, 1 all story (default: 0.5)"
+    )
+    parser.add_argument(
+        "--budget", type=int, metavar="N", help="forecasts to look at (default: a million)"
+    )
+    add_seed(parser)
     add_output_options(parser)
 
 

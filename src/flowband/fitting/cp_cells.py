@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from flowband.core.arrays import Array
 from flowband.fitting.skill.plays import Codes, Plays
-from flowband.tailoring.engine import Array
 
 
 class Cells(NamedTuple):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from flowband.core.words import shortened
 from flowband.reports import palette
 from flowband.reports.page import Chart, Report, Section, Table
 from flowband.tailoring.planning import Plan, Preview, Step
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 _GAPS_TOLD = 6
 _MOST_LABELLED = 30
-_LONGEST_LABEL = 22
 _MOST_THREADS = 40
 _CAPTION = "Expected outcomes, with 90% intervals. Shading marks where the curve is out of reach."
 
@@ -30,9 +30,8 @@ def preview_report(preview: Preview, title: str = "Campaign") -> Report:
     findings = []
     for name, plan in plans.items():
         spans = ", ".join(_spans(plan))
-        reach = f" The curve is out of reach at step{'s' * (not spans.isdigit())} {spans}." * bool(
-            spans
-        )
+        steps = "step" if spans.isdigit() else "steps"
+        reach = f" The curve is out of reach at {steps} {spans}." if spans else ""
         findings += [f"{name.capitalize()} player. {_fit(plan)}{reach}", *plan.notes]
     columns = [
         "Step",
@@ -171,7 +170,7 @@ def _draw_threads(figure: "Figure", threads: list[Thread], length: int) -> None:
     for row, (_, span, steps) in enumerate(threads):
         axes.plot(span, [row, row], color=palette.SKY, linewidth=5, solid_capstyle="round")
         axes.plot(steps, [row] * len(steps), "o", color=palette.INK, markersize=5)
-    axes.set_yticks(range(len(threads)), [_short(words, 60) for words, _, _ in threads])
+    axes.set_yticks(range(len(threads)), [shortened(words, 60) for words, _, _ in threads])
     axes.set(xlim=(0.3, length + 0.9), ylim=(len(threads) - 0.4, -0.6), xlabel="Step")
     axes.locator_params(axis="x", integer=True, nbins=_MOST_LABELLED)
 
@@ -182,7 +181,7 @@ def _draw_plan(figure: "Figure", plan: Plan) -> None:
     axes.set_ylabel("Expected outcome")
     figure.legend(loc="outside upper right", ncols=4)
     if len(plan.steps) <= _MOST_LABELLED:
-        labels = [f"{n}: {_short(c, _LONGEST_LABEL)}" for n, c in enumerate(plan.challenges, 1)]
+        labels = [f"{n}: {shortened(c)}" for n, c in enumerate(plan.challenges, 1)]
         axes.set_xticks(range(1, len(labels) + 1), labels, rotation=40, ha="right")
         axes.set_xlabel("")
 
@@ -217,7 +216,3 @@ def _draw_forecasts(axes: "Axes", plan: Plan) -> None:
         axes.axvspan(gap.first + 0.5, gap.last + 1.5, color=palette.RED, alpha=0.12, lw=0)
     axes.set(xlabel="Step", xlim=(0.4, len(plan.steps) + 0.6))
     axes.locator_params(axis="x", integer=True)
-
-
-def _short(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"

@@ -6,14 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowband.core import fields
-from flowband.core.errors import FlowbandError, quote, unknown_name
+from flowband.core.arrays import Mask
+from flowband.core.errors import FlowbandError, unknown_name
 from flowband.core.values import as_id
-
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.intp]
+from flowband.tailoring.catalogue import split_skills
 
 LARGEST_POOL = 50_000
 MOST_PARTS = 32
@@ -55,7 +53,7 @@ class Challenge:
 
     @property
     def skills(self) -> list[str]:
-        return split_skills(self.skill)
+        return list(split_skills(self.skill))
 
     @classmethod
     def from_data(cls, data: object) -> "Challenge":
@@ -164,23 +162,9 @@ class Pool(Sequence[Challenge]):
         return holders
 
 
-def split_skills(skill: str | None) -> list[str]:
-    return [each for each in (skill or "").split("|") if each]
-
-
 def ids(value: object, key: str) -> tuple[str, ...]:
     """One id or a list of them, each once."""
     return tuple(dict.fromkeys(as_id(each, f"each of {key}") for each in fields.listed(value, key)))
-
-
-def whole(value: object, key: str, least: int, most: int) -> int:
-    """A whole number within bounds."""
-    number = fields.number(value, key)
-    if not number.is_integer() or not least <= number <= most:
-        raise FlowbandError(
-            f"{key} must be a whole number from {least:,} to {most:,}, not {quote(value)}."
-        )
-    return int(number)
 
 
 def parameter(value: object, key: str) -> fields.Value:

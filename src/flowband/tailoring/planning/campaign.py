@@ -12,11 +12,12 @@ from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.files import PathLike, read_toml
 from flowband.core.plain import plain
+from flowband.core.values import as_whole
 from flowband.tailoring.planning.conflicts import decide, refusal
 from flowband.tailoring.planning.rulebook import Rulebook
 from flowband.tailoring.planning.rules import LONGEST_PLAN, Rule
 from flowband.tailoring.planning.templates import Template
-from flowband.tailoring.pool import LARGEST_POOL, Challenge, Pool, whole
+from flowband.tailoring.pool import LARGEST_POOL, Challenge, Pool
 from flowband.tailoring.story import SHIPPED, Domain
 
 MOST_RULES = 1_000
@@ -52,7 +53,9 @@ class Campaign:
             templates=_each(self.templates, "template", _template, MOST_RULES),
             rules=read_rules(self.rules),
             curve=None if self.curve is None else Curve.from_data(self.curve),
-            length=None if self.length is None else whole(self.length, "length", 1, LONGEST_PLAN),
+            length=None
+            if self.length is None
+            else as_whole(self.length, "length", 1, LONGEST_PLAN),
         )
         if self.story is not None:
             with fields.at("story"):

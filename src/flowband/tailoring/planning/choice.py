@@ -11,12 +11,13 @@ from functools import lru_cache
 import numpy as np
 
 from flowband.core import fields
+from flowband.core.arrays import Array
 from flowband.core.curves import Curve, miss_cost
 from flowband.core.errors import FlowbandError, quote
 from flowband.core.kernels import Floats, kernel
-from flowband.core.values import as_id
-from flowband.tailoring.planning.forecasts import Forecasts, Foresight, Values
-from flowband.tailoring.pool import Challenge, whole
+from flowband.core.values import as_id, as_whole
+from flowband.tailoring.planning.forecasts import Forecasts, Foresight
+from flowband.tailoring.pool import Challenge
 
 PRIME = 67108859.0
 """Below 2**26, so that a square of anything smaller is exact in a double, in every language."""
@@ -81,7 +82,7 @@ def choose_next(
     """The id of the challenge to play. `turn` gives each of a player's choices its own draw."""
     curve = _level(target) if type(target) is float else Curve.from_data(target, "target")
     variety = fields.number(variety, "variety", least=0)
-    draw = seeded_draw(whole(seed, "seed", 0, 2**52), turn) if variety else 0.0
+    draw = seeded_draw(as_whole(seed, "seed", 0, 2**52), turn) if variety else 0.0
     ids, expected, chance = _candidates(foresight, among)
     check_reach(curve, chance)
     misses = expected - curve(progress)
@@ -121,7 +122,7 @@ def listed_challenges(among: object) -> list[object]:
 
 def _candidates(
     foresight: Foresight, among: Iterable[object] | None
-) -> tuple[Sequence[str], Values, bool]:
+) -> tuple[Sequence[str], Array, bool]:
     entries = None if among is None else listed_challenges(among)
     if entries and not set(map(type, entries)) <= {str, int}:
         pool = [Challenge.from_data(each) for each in entries]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flowband.core.arrays import Array, Indices
 from flowband.core.errors import FlowbandError
 from flowband.tailoring.planning.gates import Lock
 from flowband.tailoring.planning.rulebook import Futures, Hashes, Rulebook
 from flowband.tailoring.planning.rules import Rule
-from flowband.tailoring.planning.sweep import Costs, sweep
-from flowband.tailoring.pool import Indices
+from flowband.tailoring.planning.sweep import sweep
 
 _QUICK_WIDTH = 8
 _WIDTHS = (_QUICK_WIDTH, 128, 8192)
@@ -155,7 +155,7 @@ class _AnyPlan:
         self.cells_a_plan = self._conditions * (book.length + len(self._sizes) // 3)
         self._spent = 0
 
-    def offers(self, plans: Indices, memories: Indices) -> tuple[Indices, Costs]:
+    def offers(self, plans: Indices, memories: Indices) -> tuple[Indices, Array]:
         step, rows = plans.shape[1], np.arange(len(plans))[:, None]
         turns = np.zeros((len(plans), len(self._sizes)), dtype=np.intp)
         np.add.at(turns, (rows, self._kinds[plans[:, len(self.played) :]]), 1)

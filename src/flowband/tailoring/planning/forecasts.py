@@ -8,14 +8,13 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowband.core import fields
+from flowband.core.arrays import Array, Indices
 from flowband.core.errors import FlowbandError
+from flowband.tailoring.catalogue import split_skills
 from flowband.tailoring.planning.recall import Recall
-from flowband.tailoring.pool import Challenge, Indices, split_skills
-
-Values = NDArray[np.float64]
+from flowband.tailoring.pool import Challenge
 
 MOST_COMBINATIONS = 4_000
 
@@ -37,11 +36,11 @@ class Outlook(Protocol):
 
     @property
     def lower_is_better(self) -> bool: ...
-    def now(self) -> Values: ...
-    def expected(self, which: Any, step: Any, skill_plays: Any, own_plays: Any) -> Values: ...
+    def now(self) -> Array: ...
+    def expected(self, which: Any, step: Any, skill_plays: Any, own_plays: Any) -> Array: ...
     def interval(
         self, which: Any, step: Any, skill_plays: Any, own_plays: Any
-    ) -> tuple[Values, Values]: ...
+    ) -> tuple[Array, Array]: ...
 
 
 Foresight = Callable[[Any], Outlook]
@@ -76,18 +75,18 @@ class Forecasts:
         """The most parts that a challenge has."""
         return int(self._parts.shape[1])
 
-    def now(self) -> Values:
+    def now(self) -> Array:
         """Each challenge of the pool, were it played next."""
         return self._by_challenge(self._outlook.now()[None])[0]  # type: ignore[no-any-return]
 
-    def following(self, plans: Indices) -> Values:
+    def following(self, plans: Indices) -> Array:
         """Each challenge of the pool, were it to follow each plan."""
         atoms = self._parts[plans].reshape(len(plans), plans.shape[1] * self.breadth)
         own = _counts(atoms % len(self._skill_of), len(self._skill_of))
         by_skill = _counts(self._skill_of[atoms], self._skill_of[-1] + 1)
         return self._table(float(plans.shape[1]), by_skill, own)
 
-    def instead(self, plan: Indices) -> Values:
+    def instead(self, plan: Indices) -> Array:
         """Each challenge of the pool, were it to take the place of each step of one plan."""
         atoms = self._parts[plan]
         own = _counts(atoms % len(self._skill_of), len(self._skill_of))
@@ -95,11 +94,11 @@ class Forecasts:
         steps = np.arange(len(plan), dtype=float)[:, None]
         return self._table(steps, by_skill.cumsum(axis=0) - by_skill, own.cumsum(axis=0) - own)
 
-    def along(self, plans: Indices) -> Values:
+    def along(self, plans: Indices) -> Array:
         """Each step of each plan."""
         return self._by_step(plans, self._expected(*self._practice(plans)))
 
-    def intervals(self, plan: Indices) -> tuple[Values, Values]:
+    def intervals(self, plan: Indices) -> tuple[Array, Array]:
         """The 90% bounds of each step. Parts are taken to err together, which is the wider case."""
         low, high = self._outlook.interval(*self._practice(plan[None]))
         return self._by_step(plan[None], low)[0], self._by_step(plan[None], high)[0]
@@ -119,12 +118,12 @@ class Forecasts:
                 return twin.id, each.id
         return None
 
-    def _table(self, step: Any, by_skill: Indices, own: Indices) -> Values:
+    def _table(self, step: Any, by_skill: Indices, own: Indices) -> Array:
         shared = by_skill if self._overlap is None else by_skill @ self._overlap
         skill_plays = shared[:, self._skill_of[:-1]]
         return self._by_challenge(self._expected(self._all, step, skill_plays, own[:, :-1]))
 
-    def _by_challenge(self, values: Values) -> Values:
+    def _by_challenge(self, values: Array) -> Array:
         if self._simple:
             return values
         total = np.zeros((len(values), len(self._parts)))
@@ -132,14 +131,14 @@ class Forecasts:
             total += values[:, atoms] * shares
         return total
 
-    def _practice(self, plans: Indices) -> tuple[Indices, Values, Any, Indices]:
+    def _practice(self, plans: Indices) -> tuple[Indices, Array, Any, Indices]:
         atoms = self._parts[plans]
         steps, skills = np.arange(plans.shape[1], dtype=float)[:, None], self._skill_of[atoms]
         shared = earlier(skills) if self._overlap is None else _overlapping(skills, self._overlap)
         return np.maximum(atoms, 0), steps, shared, earlier(atoms)
 
-    def _by_step(self, plans: Indices, values: Values) -> Values:
-        mean: Values = (values * self._shares[plans]).sum(axis=2)
+    def _by_step(self, plans: Indices, values: Array) -> Array:
+        mean: Array = (values * self._shares[plans]).sum(axis=2)
         return mean
 
 
@@ -161,11 +160,11 @@ def earlier(keys: Indices) -> Indices:
     return counts.reshape(keys.shape)
 
 
-def _overlap(combinations: list[str | None]) -> Values | None:
+def _overlap(combinations: list[str | None]) -> Array | None:
     """How much a play of each combination of skills practises each other: the share of the other's
     skills that it holds. None where no two combinations share a skill.
     """
-    sets = [split_skills(each) or [""] for each in combinations]
+    sets = [split_skills(each) or ("",) for each in combinations]
     numbers = {name: n for n, name in enumerate(dict.fromkeys(s for each in sets for s in each))}
     if len(numbers) == sum(map(len, sets)):
         return None
@@ -173,11 +172,11 @@ def _overlap(combinations: list[str | None]) -> Values | None:
     holds = np.zeros((len(sets) + 1, len(numbers)))
     for row, each in enumerate(sets):
         holds[row, [numbers[name] for name in each]] = 1.0
-    shares: Values = holds @ holds.T / np.maximum(holds.sum(axis=1), 1)
+    shares: Array = holds @ holds.T / np.maximum(holds.sum(axis=1), 1)
     return shares
 
 
-def _overlapping(skills: Indices, overlap: Values) -> Values:
+def _overlapping(skills: Indices, overlap: Array) -> Array:
     """As `earlier`, for skills that overlap."""
     plays = np.zeros(skills.shape)
     for step in range(1, skills.shape[1]):

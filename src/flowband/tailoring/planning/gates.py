@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from flowband.tailoring.pool import Indices, Mask
+from flowband.core.arrays import Indices, Mask
 
 NEVER = 10**6
 """More steps than any plan has."""

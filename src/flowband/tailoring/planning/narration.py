@@ -9,10 +9,10 @@ from functools import partial
 
 import numpy as np
 
+from flowband.core.arrays import Array, Indices
 from flowband.core.errors import FlowbandError
 from flowband.tailoring.planning.request import Request
-from flowband.tailoring.planning.sweep import Costs
-from flowband.tailoring.pool import Indices, Pool
+from flowband.tailoring.pool import Pool
 from flowband.tailoring.story import Domain, Story
 from flowband.tailoring.story.beats import write
 from flowband.tailoring.story.domain import SKILL
@@ -78,12 +78,12 @@ class Narrator:
         """Fit and story, weighed together."""
         return self._fit * fit + self._story * story.cost
 
-    def _only(self, plans: Indices, plan: Indices) -> Costs:
+    def _only(self, plans: Indices, plan: Indices) -> Array:
         prices = np.full((len(plans), len(self._pool)), np.inf)
         prices[:, plan[plans.shape[1]]] = 0.0
         return prices
 
-    def _any(self, plans: Indices) -> Costs:
+    def _any(self, plans: Indices) -> Array:
         problem = self._problem
         if plans.shape[1] < problem.start:
             return self._only(plans, problem.played)
@@ -93,7 +93,7 @@ class Narrator:
             problem.book.allowed(plans, memories, candidates), self._fit * costs, np.inf
         )
 
-    def _beside(self, plan: Indices, plans: Indices) -> Costs:
+    def _beside(self, plan: Indices, plans: Indices) -> Array:
         """As `_any`, but only the cheapest few after which the rest of `plan` keeps the rules."""
         prices, step = self._any(plans), plans.shape[1]
         picks = np.argsort(prices, axis=1, kind="stable")[:, :_LOOKED_AHEAD]

@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from flowband.core.arrays import Indices
 from flowband.core.errors import FlowbandError
 from flowband.tailoring.planning.conflicts import Verdict, decide, describe, refusal
 from flowband.tailoring.planning.forecasts import Foresight
@@ -10,7 +11,6 @@ from flowband.tailoring.planning.narration import Narrator
 from flowband.tailoring.planning.plan import Plan, Step
 from flowband.tailoring.planning.request import PlanOptions, Request, read_request
 from flowband.tailoring.planning.search import search
-from flowband.tailoring.pool import Indices
 
 
 def make_plan(

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from flowband.core.arrays import Array, Indices
 from flowband.tailoring.planning.problem import Problem
-from flowband.tailoring.planning.sweep import Costs
-from flowband.tailoring.pool import Indices
 
 _BATCH = 256
 _PATIENCE = 8
@@ -89,7 +88,7 @@ def _neighbours(plan: Indices, ranking: Indices, start: int, rng: np.random.Gene
 
 def _improving(problem: Problem, plans: Indices, than: Scored) -> list[Scored]:
     """The best few of these plans that beat `than`."""
-    costs: Costs = problem.costs(plans)
+    costs: Array = problem.costs(plans)
     cheaper = costs < than.cost - _SLIGHTEST * problem.scale
     if not than.breaches:
         plans, costs, cheaper = plans[cheaper], costs[cheaper], cheaper[cheaper]

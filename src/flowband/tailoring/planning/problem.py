@@ -8,11 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from flowband.core.arrays import Array, Indices
 from flowband.core.curves import Curve
-from flowband.tailoring.planning.forecasts import Forecasts, Values
+from flowband.tailoring.planning.forecasts import Forecasts
 from flowband.tailoring.planning.rulebook import Futures, Hashes, Rulebook, salts
-from flowband.tailoring.planning.sweep import Costs
-from flowband.tailoring.pool import Indices
 
 TIE_BREAK = 1e-7
 """Between plans that cost the same, prefer smaller misses and fewer repeats, by this little."""
@@ -35,7 +34,7 @@ class Problem:
         return len(self.played)
 
     @cached_property
-    def targets(self) -> Values:
+    def targets(self) -> Array:
         return self.curve.sample(self.book.length)
 
     @cached_property
@@ -43,7 +42,7 @@ class Problem:
         """The whole pool, as one row of candidates."""
         return np.arange(self.book.size)[None]
 
-    def costs(self, plans: Indices) -> Costs:
+    def costs(self, plans: Indices) -> Array:
         """The cost of each whole plan."""
         ahead = plans[:, self.start :]
         steps = np.arange(self.start, self.book.length)
@@ -61,14 +60,14 @@ class Problem:
         differs = (self.previous >= 0) & (plan != self.previous)
         return np.flatnonzero(differs[self.start :]) + self.start
 
-    def offers(self, plans: Indices, memories: Indices) -> tuple[Indices, Costs]:
+    def offers(self, plans: Indices, memories: Indices) -> tuple[Indices, Array]:
         """The cost of each challenge as the next step of each unfinished plan."""
         expected = self.forecasts.following(plans[:, self.start :])
         costs = self._price(expected, plans.shape[1], self.everything)
         costs[np.arange(len(plans))[:, None], plans] += self._repeat_cost
         return self.everything, costs
 
-    def alternatives(self, plan: Indices) -> Costs:
+    def alternatives(self, plan: Indices) -> Array:
         """The cost of each challenge in place of each step to come, later steps aside."""
         steps = np.arange(self.start, self.book.length)[:, None]
         return self._price(self.forecasts.instead(plan[self.start :]), steps, self.everything)
@@ -79,9 +78,9 @@ class Problem:
         keys: Hashes = practised + self._futures.keys(plans, memories)
         return keys
 
-    def _price(self, expected: Values, steps: Indices | int, picks: Indices) -> Costs:
+    def _price(self, expected: Array, steps: Indices | int, picks: Indices) -> Array:
         misses = expected - self.targets[steps]
-        costs: Costs = self.curve.cost(misses) + TIE_BREAK * np.abs(misses)
+        costs: Array = self.curve.cost(misses) + TIE_BREAK * np.abs(misses)
         before = self.previous[steps]
         if self.change_cost and np.any(before >= 0):
             costs += self.change_cost * ((before >= 0) & (picks != before))

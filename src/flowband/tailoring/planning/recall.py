@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from flowband.core.arrays import Array
 
 _BITS = 18
 _SALTS = np.array(
@@ -17,7 +18,7 @@ _FRACTIONS = 2**20
 class Recall:
     """`forecast(which, step, skill_plays, own_plays)`, behind a hash table of fixed size."""
 
-    def __init__(self, forecast: Callable[[Any, Any, Any, Any], NDArray[np.float64]]) -> None:
+    def __init__(self, forecast: Callable[[Any, Any, Any, Any], Array]) -> None:
         self._forecast = forecast
         self._keys = np.zeros(2**_BITS, dtype=np.uint64)
         self._values = np.zeros(2**_BITS)

@@ -10,6 +10,7 @@ import numpy as np
 from flowband.core import fields
 from flowband.core.curves import Curve
 from flowband.core.errors import FlowbandError, quote
+from flowband.core.values import as_whole
 from flowband.tailoring.planning.campaign import Campaign, read_rules
 from flowband.tailoring.planning.choice import check_reach, listed_challenges
 from flowband.tailoring.planning.forecasts import Forecasts, Foresight
@@ -18,7 +19,7 @@ from flowband.tailoring.planning.problem import Problem
 from flowband.tailoring.planning.rulebook import Rulebook
 from flowband.tailoring.planning.rules import LONGEST_PLAN, Quota, Rule
 from flowband.tailoring.planning.search import DEFAULT_BUDGET, LARGEST_BUDGET
-from flowband.tailoring.pool import Challenge, Pool, Select, ids, whole
+from flowband.tailoring.pool import Challenge, Pool, Select, ids
 from flowband.tailoring.story import SHIPPED, Domain
 
 CHANGE_COST = 0.02
@@ -78,7 +79,7 @@ def read_request(
     previous = Previous.from_data(given["previous"]) if "previous" in given else Previous()
     aim = Curve.from_data(_first("curve", curve, previous.curve, campaign.curve))
     steps = _first("length", length, len(previous.challenges) or None, campaign.length)
-    steps = whole(steps, "length", 1, LONGEST_PLAN)
+    steps = as_whole(steps, "length", 1, LONGEST_PLAN)
     played = _played(given.get("played", previous.challenges[: previous.played]), steps)
 
     pool, usable = _pool(foresight, campaign, given.get("among"), played)
@@ -107,8 +108,8 @@ def read_request(
     domain = _domain(given.get("story", campaign.story), previous)
     if domain is None and given.keys() & {"mode", "weight"}:
         raise FlowbandError("mode and weight say how to tell a story, and no story was named.")
-    budget = whole(given.get("budget", DEFAULT_BUDGET), "budget", 1, LARGEST_BUDGET)
-    seed = whole(given.get("seed", 0), "seed", 0, 2**52)
+    budget = as_whole(given.get("budget", DEFAULT_BUDGET), "budget", 1, LARGEST_BUDGET)
+    seed = as_whole(given.get("seed", 0), "seed", 0, 2**52)
     return Request(problem, pool, rules, previous, domain, mode, weight, budget, seed)
 
 

@@ -8,9 +8,12 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from flowband.core import fields
+from flowband.core.arrays import Mask
 from flowband.core.errors import FlowbandError, quote
+from flowband.core.values import as_whole
+from flowband.core.words import counted
 from flowband.tailoring.planning.gates import Apart, Calendar, Gate, Lock, Relief, Repeats, Tally
-from flowband.tailoring.pool import Mask, Pool, Select, whole
+from flowband.tailoring.pool import Pool, Select
 
 LONGEST_PLAN = 500
 
@@ -42,7 +45,7 @@ class Rule(ABC):
     def _counts(self, least: int, *keys: str) -> None:
         for key in keys:
             if (value := getattr(self, key)) is not None:
-                fields.store(self, **{key: whole(value, key, least, LONGEST_PLAN)})
+                fields.store(self, **{key: as_whole(value, key, least, LONGEST_PLAN)})
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,7 @@ class NoRepeat(Rule):
         return [Repeats(groups, min(self.within or length, length))]
 
     def __str__(self) -> str:
-        span = f" within {self.within} step{'s' * (self.within > 1)}" if self.within else ""
+        span = f" within {counted(self.within, 'step')}" if self.within else ""
         among = "" if self.of == _EVERYTHING else f" among {self.of}"
         return f"no {self.by} repeats{span}{among}"
 
@@ -230,7 +233,7 @@ class Rest(Rule):
 
     def __post_init__(self) -> None:
         self._selections("of", "after")
-        fields.store(self, run=whole(self.run, "run", 1, LONGEST_PLAN))
+        fields.store(self, run=as_whole(self.run, "run", 1, LONGEST_PLAN))
 
     def gates(self, pool: Pool, length: int) -> list[Gate]:
         rests = pool.members(self.of)
@@ -249,7 +252,7 @@ KINDS: Mapping[str, type[Rule]] = {
 
 
 def _step(value: object, key: str) -> int:
-    step = whole(value, key, -LONGEST_PLAN, LONGEST_PLAN)
+    step = as_whole(value, key, -LONGEST_PLAN, LONGEST_PLAN)
     if step == 0:
         raise FlowbandError(f"{key} cannot be 0: the first step is 1, and the last is -1.")
     return step

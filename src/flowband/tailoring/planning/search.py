@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flowband.core.arrays import Indices
 from flowband.tailoring.planning.conflicts import Verdict, decide
 from flowband.tailoring.planning.polish import Scored, polish
 from flowband.tailoring.planning.problem import TIE_BREAK, Problem
 from flowband.tailoring.planning.sweep import sweep
-from flowband.tailoring.pool import Indices
 
 DEFAULT_BUDGET = 1_000_000
 LARGEST_BUDGET = 200_000_000

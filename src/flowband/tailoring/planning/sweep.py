@@ -9,12 +9,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowband.core.arrays import Array, Indices
 from flowband.tailoring.planning.rulebook import Hashes, Rulebook
-from flowband.tailoring.pool import Indices
-
-Costs = NDArray[np.float64]
 
 _CANDIDATES_A_PLACE = 3
 """How many children are looked at for each place in the beam, since many of them merge."""
@@ -28,7 +25,7 @@ class Task(Protocol):
     @property
     def played(self) -> Indices: ...
 
-    def offers(self, plans: Indices, memories: Indices) -> tuple[Indices, Costs]:
+    def offers(self, plans: Indices, memories: Indices) -> tuple[Indices, Array]:
         """The candidates for each plan's next step, and their costs."""
 
     def keys(self, plans: Indices, memories: Indices) -> Hashes:
@@ -73,7 +70,7 @@ def sweep(task: Task, width: int, bound: float = math.inf, room: float = math.in
     return Swept(plans[0], complete)
 
 
-def cheapest(costs: Costs, count: int) -> Indices:
+def cheapest(costs: Array, count: int) -> Indices:
     """The places of the `count` lowest costs, in order. Ties go to the earlier place."""
     cut = np.partition(costs, count - 1)[count - 1]
     below = np.flatnonzero(costs < cut)

@@ -9,8 +9,9 @@ from typing import Any
 
 from flowband.core import fields
 from flowband.core.errors import FlowbandError, unknown_name
+from flowband.core.values import as_whole
 from flowband.tailoring.blanks import blanks, fill
-from flowband.tailoring.pool import LARGEST_POOL, MOST_PARTS, Challenge, parameter, whole
+from flowband.tailoring.pool import LARGEST_POOL, MOST_PARTS, Challenge, parameter
 
 _PART_KEYS = ("id", "skill", "features", "times")
 _MOST_PARAMETERS = 32
@@ -42,8 +43,10 @@ class Template:
             parameters={name: _values(name, values) for name, values in given.items()},
             tags=tuple(fields.listed(self.tags, "tags")),
             parts=tuple(fields.listed(self.parts, "parts")),
-            sample=None if self.sample is None else whole(self.sample, "sample", 1, LARGEST_POOL),
-            seed=whole(self.seed, "seed", 0, 2**32),
+            sample=None
+            if self.sample is None
+            else as_whole(self.sample, "sample", 1, LARGEST_POOL),
+            seed=as_whole(self.seed, "seed", 0, 2**32),
         )
         fields.at_most(len(self.parts), MOST_PARTS, "parts")
         for name, values in self.parameters.items():
@@ -130,4 +133,4 @@ def _parts(pattern: object, values: Mapping[str, fields.Value]) -> list[Challeng
         skill=_text(table.get("skill"), values),
         features=_features(table.get("features", {}), values),
     )
-    return [part] * whole(_number(table.get("times", 1), values), "times", 0, MOST_PARTS)
+    return [part] * as_whole(_number(table.get("times", 1), values), "times", 0, MOST_PARTS)

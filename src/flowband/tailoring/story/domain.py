@@ -9,7 +9,8 @@ from typing import Any
 from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.core.files import PathLike, read_toml
-from flowband.tailoring.pool import Select, whole
+from flowband.core.values import as_whole
+from flowband.tailoring.pool import Select
 
 SHIPPED = ("fantasy", "training")
 GROUPS = {"characters": "character", "places": "place", "items": "item"}
@@ -98,7 +99,7 @@ class Domain:
             start=tuple(_line(each, "start") for each in fields.listed(self.start, "start")),
             opening=_lines(self.opening, "opening"),
             goal=_lines(self.goal, "goal"),
-            longest_gap=whole(self.longest_gap, "longest_gap", 1, 20),
+            longest_gap=as_whole(self.longest_gap, "longest_gap", 1, 20),
             **{group: _entities(getattr(self, group), group) for group in GROUPS},
         )
         fields.no_repeats([key for group in GROUPS for key in getattr(self, group)], "the domain")

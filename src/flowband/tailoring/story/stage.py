@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowband.core.arrays import Array, Indices, Mask
 from flowband.core.errors import FlowbandError
-from flowband.tailoring.pool import Indices, Mask, Pool, Select
+from flowband.tailoring.pool import Pool, Select
 from flowband.tailoring.story.world import Action, Told, World, bits_of
 
 _RECENT = 4
@@ -81,7 +81,7 @@ class Stage:
         return Script(tuple(told[:opening]), chapters, pending, played)
 
     def scenes(
-        self, prices: NDArray[np.float64], most: int, plan: Sequence[int], state: int
+        self, prices: Array, most: int, plan: Sequence[int], state: int
     ) -> Iterator[tuple[int, Action]]:
         """Scenes worth a thought, each with the cheapest challenge that it can stage.
 

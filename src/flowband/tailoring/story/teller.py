@@ -10,17 +10,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowband.core.arrays import Array, Indices
 from flowband.core.errors import FlowbandError
-from flowband.tailoring.pool import Indices
 from flowband.tailoring.story.beats import telling_cost
 from flowband.tailoring.story.bridges import Bridges
 from flowband.tailoring.story.prospects import Prospects
 from flowband.tailoring.story.stage import Script, Stage
 from flowband.tailoring.story.world import Action, Told
 
-Prices = Callable[[Indices], NDArray[np.float64]]
+Prices = Callable[[Indices], Array]
 
 _MOST_PLACES = 1_200
 """A search that fails is tried again wider, up to this many places in the beam over all steps."""
@@ -123,7 +122,7 @@ class _Search:
             draft = Draft(0.0, action.after(draft.state), (*draft.told, action), ())
         return draft
 
-    def _as_before(self, draft: Draft, prices: NDArray[np.float64], step: int) -> Iterator[Draft]:
+    def _as_before(self, draft: Draft, prices: Array, step: int) -> Iterator[Draft]:
         """The script's chapter for this step. Its events are free, so that they change last."""
         for chapter in self.script.chapters[step : step + 1]:
             fitting = np.where(self.stage.staged_by(chapter), prices, np.inf)
@@ -132,7 +131,7 @@ class _Search:
                 cost = draft.cost + float(fitting[place])
                 yield Draft(cost, state, draft.told + chapter, (*draft.plan, place))
 
-    def _afresh(self, draft: Draft, prices: NDArray[np.float64]) -> Iterator[Draft]:
+    def _afresh(self, draft: Draft, prices: Array) -> Iterator[Draft]:
         if self.bridges.effort <= 0:
             return
         settings = max(_SETTINGS_TRIED, self.width)
