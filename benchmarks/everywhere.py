@@ -69,7 +69,7 @@ FEATURES = {
         "export_model('causal.json', 'js', 'game.mjs')",
     ),
 }
-COMPILED = ("fit, causal", "fit, skill", "evaluate, skill", "study tensor")
+COMPILED = ("fit, skill", "study tensor")
 
 # Sizes rise, so the peak so far is that of the latest.
 IN_PYTHON = """
