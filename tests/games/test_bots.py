@@ -37,11 +37,11 @@ def test_bots_learn_by_playing(name):
     game, gains = load_game(name), []
     for seed in SEEDS[:10]:
         bot, host = game.player(seed), game.host(Sitting(group="fixed", seed=seed))
-        before = ease(name, bot)
+        before = ease(name, bot, 200)
         for _ in range(2 if name == "starfighter" else 10):
             host.begin()
             bot.sit(host)
-        gains.append(ease(name, bot) - before)
+        gains.append(ease(name, bot, 200) - before)
     assert np.mean(gains) > 2 * np.std(gains) / np.sqrt(len(gains))
 
 
