@@ -5,6 +5,7 @@ Every error is that of the real file, run by Node.js in the closed loop. Players
 
 import json
 import subprocess
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -21,7 +22,7 @@ from benchmarks.tuning_accuracy import Bench
 from flowband.export.source import LANGUAGES, translate
 from flowband.games import load_game
 from flowband.games.spells.host import campaign
-from flowband.trials import record_playtest, simulate
+from flowband.trials import record_playtest
 from flowband.trials.controllers import Tailored, Tuned
 from flowband.trials.loop import seeds_for
 from flowband.tuning.model import CausalModel
@@ -53,13 +54,19 @@ int main(void) {
 """
 
 
-def _exported_error(model, error_of):
-    with TemporaryDirectory() as folder, Exported(model, "js", Path(folder)) as running:
-        return error_of(running)
+@contextmanager
+def _running(model):
+    with TemporaryDirectory() as folder, Exported(model, "js", Path(folder)) as file:
+        yield file
+
+
+def _exported_error(bench, model):
+    with _running(model) as file:
+        return bench.tuner_error(file)
 
 
 def _tuning(bench, model, what="exported"):
-    ours = _exported_error(model, bench.tuner_error)
+    ours = _exported_error(bench, model)
     yield bench.ratio(f"{what} / Python", ours, bench.tuner_error(model), 1.2)
     return ours
 
@@ -87,31 +94,16 @@ class _BattleByBattle:
             self._player.observe(part.id, outcome)
 
 
-def _reference(name):
-    """A reference game's shipped model, on the players of `benchmarks.games`."""
-    game = load_game(name)
-    bench, model = Bench(game), game.host.load_model()
-    bench.seeds = seeds_for("judging", SEED, _JUDGED[name])
-    ours, theirs = (_BattleByBattle, Tailored) if name == "spells" else (Tuned, Tuned)
-    error = _exported_error(model, lambda file: bench.error(partial(ours, file)))
-    return bench, error, bench.error(partial(theirs, model))
-
-
 def reference(data):
-    for name in _JUDGED:
-        bench, ours, original = _reference(name)
-        yield bench.ratio("exported / Python", ours, original, 1.2)
-
-
-def reference_rivals(data):
-    """Minutes for each game, nearly all of them spent tuning the rivals."""
+    """The shipped models, on the players on whom `benchmarks.games` judges the rivals."""
     for name, players in _JUDGED.items():
-        bench, ours, _ = _reference(name)
-        options = {"players": players, "effort": 0.15, "seed": SEED}
-        model = bench.game.host.load_model()
-        result = simulate(name, model, rivals=("staircase", "elo"), **options)
-        for rival in ("Tuned staircase", "Tuned Elo"):
-            yield bench.ratio(f"exported / {rival}", ours, result.score(rival).error, 1.0)
+        game = load_game(name)
+        bench, model = Bench(game), game.host.load_model()
+        bench.seeds = seeds_for("judging", SEED, players)
+        ours, theirs = (_BattleByBattle, Tailored) if name == "spells" else (Tuned, Tuned)
+        with _running(model) as file:
+            error = bench.error(partial(ours, file))
+        yield bench.ratio("exported / Python", error, bench.error(partial(theirs, model)), 1.2)
 
 
 def puzzle(data):
@@ -141,7 +133,7 @@ def baked(data):
     model = bench.fitted(record_playtest(bench.game))
     original = bench.tuner_error(model)
     kilobytes = len(translate(model).source("js", "arena")) / 1000
-    ratio = _exported_error(model, bench.tuner_error) / original
+    ratio = _exported_error(bench, model) / original
     yield Figure("Arena: generated code / Python", ratio, detail=f"{kilobytes:.0f} kB")
     for step in (0.4, 0.2, 0.1, 0.05):
         tables = BakedTables(model, step)
@@ -193,4 +185,4 @@ def speed(data):
 
 
 if __name__ == "__main__":
-    run(reference, reference_rivals, puzzle, awkward, size, baked, speed)
+    run(reference, puzzle, awkward, size, baked, speed)
