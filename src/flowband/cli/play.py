@@ -10,6 +10,7 @@ from pathlib import Path
 from flowband.cli.output import notice
 from flowband.core.errors import FlowbandError, missing_extra
 from flowband.core.files import read_text
+from flowband.core.words import counted
 from flowband.games import GAMES, load_game
 
 _LONGEST_CONSENT = 2**20
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
     rounds = arguments.rounds or len(sitting.schedule) or None
     played = play(arguments.game, sitting, rounds=rounds, consent=consent)
     if arguments.study:
-        logged = f"Logged {played} round{'s' * (played > 1)} of player {sitting.player}"
+        logged = f"Logged {counted(played, 'round')} of player {sitting.player}"
         notice(f"{logged} in {Path(arguments.study)}." if played else "Nothing was logged.")
 
 
