@@ -10,7 +10,7 @@ from flowband.fitting.skill.losses import worth
 from flowband.fitting.skill.network import GROUPS, Examples, fit_network
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Codes, Plays
-from flowband.fitting.skill.priors import table_prior
+from flowband.fitting.skill.priors import priors
 from flowband.fitting.skill.training import Trained, train
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.filter import layout
@@ -38,8 +38,8 @@ def fit_filter(
     if audiences is not None:
         features = np.column_stack([features, (audiences / audiences.std())[plays.challenges]])
     with Objective(plays, features, RANK) as objective:
-        prior = table_prior(objective, 0.0 if audiences is None else audiences.std(), rng)
-        trained = train(objective, prior, rng, progress)
+        spread = 0.0 if audiences is None else audiences.std()
+        trained = train(objective, priors(objective, spread, rng), rng, progress)
         examples = _examples(objective, trained, plays.some_players(_ROWS_FOR_CORRECTION, rng))
     network = fit_network(plays.scale, examples, rng, progress)
     table, own = trained.table, slice(1, objective.rows.first_skill)

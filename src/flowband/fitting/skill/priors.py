@@ -4,6 +4,7 @@ Sizes are in log odds. The deviations of challenges, skills and features are onl
 which training revises.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,13 @@ from flowband.tailoring.filter.layout import BIAS, CHALLENGE, LOCAL_AXES, SHARED
 _FIXED = 1e-6
 _TAILORED_START = 1.5
 """On a tailored log, training from a narrow start can settle on everything being alike."""
+_SUITED = (1.2, 0.3)
+"""The mean and deviation of what a challenge's difficulty gains with its audience's record.
+
+It would be 1 if records were exact, but they are cautious, and miss what players have learned.
+"""
+_TAILORED_FLOORS = 0.4
+_TAILORED_GROWTH = 0.15
 
 # Each axis: its loading; its fading by play, by other play and by lapse; and its growth.
 _AXES = {
@@ -44,7 +52,44 @@ class Prior(NamedTuple):
     """For the first row: 1 or -1 where a number may not cross zero, and otherwise 0."""
 
 
-def rates_prior(rank: int) -> Prior:
+class Priors(NamedTuple):
+    table: Prior
+    rates: Prior
+    kinds: list[slice]
+    """The sets of the table's rows whose deviations training revises together."""
+
+
+def priors(objective: Objective, audience: float, rng: np.random.Generator) -> Priors:
+    """`audience` is the spread of the last feature where that is the audiences' record, or 0."""
+    table, rates = _table_prior(objective, rng), _rates_prior(objective.rank)
+    rows, last = objective.rows, objective.shape[0]
+    if audience:
+        _allow_for_tailoring(objective, audience, table, rates)
+        last -= 1
+    edges = pairwise((1, rows.first_skill, rows.first_feature, last))
+    return Priors(table, rates, [slice(first, end) for first, end in edges if end > first])
+
+
+def _allow_for_tailoring(objective: Objective, audience: float, table: Prior, rates: Prior) -> None:
+    """Hold what a tailored log cannot tell, and what would otherwise wander from refit to refit."""
+    loadings = layout.loading_columns(objective.rank)
+    table.means[0, loadings] *= _TAILORED_START
+    # The audience sways the bias alone. Only veterans meet hard challenges, so "hard" would
+    # otherwise trade freely with "gains little from practice", and look easy for a newcomer.
+    table.deviations[-1] = _FIXED
+    table.means[-1, BIAS], table.deviations[-1, BIAS] = (
+        -_SUITED[0] * audience,
+        _SUITED[1] * audience,
+    )
+    table.start[0, loadings], table.start[-1] = table.means[0, loadings], table.means[-1]
+    table.start[-1, BIAS] = -_TAILORED_START * audience
+    # Nobody is given a hopeless or a trivial challenge, and newcomers are all given the same few.
+    if objective.plays.scale.bounded:
+        table.deviations[0, [layout.GUESS, layout.SLIP]] = _TAILORED_FLOORS
+    rates.deviations[:, layout.GROWTH] *= _TAILORED_GROWTH
+
+
+def _rates_prior(rank: int) -> Prior:
     """For the logarithms of the fading rates, and for growth as it is."""
     means = _axes(rank)[:, 1:]
     means[:, : layout.GROWTH] = np.log(means[:, : layout.GROWTH])
@@ -55,8 +100,7 @@ def rates_prior(rank: int) -> Prior:
     return Prior(means, deviations, means.copy(), np.zeros(layout.DYNAMICS))
 
 
-def table_prior(objective: Objective, audience: float, rng: np.random.Generator) -> Prior:
-    """`audience` is the spread of the last feature where that is the audiences' record, or 0."""
+def _table_prior(objective: Objective, rng: np.random.Generator) -> Prior:
     plays, loadings = objective.plays, layout.loading_columns(objective.rank)
     outcomes = challenge_means(plays, plays.standard)[:-1]
     residual = np.mean((plays.standard - outcomes[plays.challenges]) ** 2) + 1e-3
@@ -76,12 +120,7 @@ def table_prior(objective: Objective, audience: float, rng: np.random.Generator)
     shapes = slice(layout.SHAPE, layout.LEVELS)
     means[0, shapes], deviations[0, shapes], deviations[1:, shapes] = _shapes(plays, residual)
 
-    if audience:
-        means[0, loadings] *= _TAILORED_START
-        deviations[-1, BIAS] = max(_TAILORED_START * audience, deviations[-1, BIAS])
-
     start = means.copy()
-    start[-1, BIAS] -= _TAILORED_START * audience
     start[1:, loadings] += rng.normal(0, 0.05 * unit, (len(start) - 1, len(loadings)))
     start[0, BIAS] = biases.mean()
     start[1 : objective.rows.first_skill, BIAS] = biases - biases.mean()

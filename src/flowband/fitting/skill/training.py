@@ -7,7 +7,6 @@ nothing. That is how the model picks its capacity.
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from flowband.core.progress import Progress
 from flowband.fitting.skill.centring import Centring
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Codes
-from flowband.fitting.skill.priors import Prior, rates_prior
+from flowband.fitting.skill.priors import Prior, Priors
 from flowband.tailoring.filter import layout
 from flowband.tailoring.filter.layout import Dynamics
 
@@ -75,16 +74,13 @@ class Descent:
 
 
 def train(
-    objective: Objective, prior: Prior, rng: np.random.Generator, progress: Progress
+    objective: Objective, priors: Priors, rng: np.random.Generator, progress: Progress
 ) -> Trained:
-    plays, rows, count = objective.plays, objective.rows, _batch_count(objective)
+    plays, count = objective.plays, _batch_count(objective)
     epochs = min(_EPOCHS, max(_ROWS_VISITED / len(plays), 2))
     steps = max(round(epochs * count), _FEWEST_STEPS)
     centring = Centring(objective)
-    table = Descent(prior, count)
-    rates = Descent(rates_prior(objective.rank), count)
-    edges = (1, rows.first_skill, rows.first_feature, objective.shape[0])
-    kinds = [slice(first, end) for first, end in pairwise(edges) if end > first]
+    table, rates = Descent(priors.table, count), Descent(priors.rates, count)
     batches: list[Codes] = []
     for step in range(steps):
         batches = batches or np.array_split(rng.permutation(plays.players), count)
@@ -98,7 +94,7 @@ def train(
         if step % (steps // _POOLINGS) == 0:
             progress("Training the filter", step, steps)
             # Pooled any sooner, an effect that has had no time to grow would be shrunk for good.
-            for kind in kinds if step > steps / 4 else ():
+            for kind in priors.kinds if step > steps / 4 else ():
                 table.pool(kind)
     dynamics, learned = _dynamics(rates.values, centring.horizons), centring.table(table.values)
     return Trained(learned, dynamics, table.variances(), 1 / table.precisions, centring)
