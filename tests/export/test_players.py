@@ -11,7 +11,7 @@ from flowband.tailoring.player import PLAYS_KEPT
 from flowband.tailoring.scale import Scale
 from tests.export.models import skill_model
 
-STORED = Path(__file__).parents[1] / "fixtures" / "stored" / "exported_player.json"
+STORED = Path(__file__).parents[1] / "fixtures" / "stored" / "exported-player-1.json"
 SECONDS = Scale(False, False, True, origin=3.0, unit=-0.8, shift=1.0, lowest=0.0, highest=500.0)
 
 

@@ -21,7 +21,7 @@ from tests.export.models import (
     fitted_levels,
 )
 
-STORED = Path(__file__).parents[1] / "fixtures" / "stored" / "exported_tuner.json"
+STORED = Path(__file__).parents[1] / "fixtures" / "stored" / "exported-tuner-1.json"
 LANGUAGES = ["js", "csharp", "c", "c++"]
 MODELS = {
     "arena": lambda: described(ARENA),

@@ -152,7 +152,7 @@ def test_model_and_player_survive_saving(model, tmp_path):
 
 
 def test_a_model_stored_by_the_first_release_still_opens():
-    player = SkillModel.load(STORED / "skill_model_cp.json").player()
+    player = SkillModel.load(STORED / "skill-model-cp-1.json").player()
     player.observe("fire imp", 2)
     assert player.forecast("acid imp").mean == pytest.approx(0.4993901, abs=1e-6)
 

@@ -11,7 +11,7 @@ from flowband import FlowbandError
 from flowband.service.storage import database_at, listings, schema, tables
 from tests.service.calls import ADA, ARENA, post
 
-STORED = Path(__file__).parents[1] / "fixtures" / "stored" / "service_database.sql"
+STORED = Path(__file__).parents[1] / "fixtures" / "stored" / "service-database-1.sql"
 
 
 def migrated(db):

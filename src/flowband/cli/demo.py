@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
+from flowband.cli.options import add_seed
 from flowband.cli.output import notice, progress_bar, show
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, default="flowband-demo", metavar="DIR", help="(default: %(default)s)")
-    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add_seed(parser)
     add("--json", action="store_true", help="print one JSON document")
 
 

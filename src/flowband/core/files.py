@@ -6,17 +6,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from flowband.core.errors import FlowbandError
+from flowband.core.errors import FlowbandError, quote
 
 PathLike = str | os.PathLike[str]
 
 LARGEST_TOML = 16 * 2**20
 
 
+def as_path(path: object) -> Path:
+    if isinstance(path, str | os.PathLike) and "\0" not in os.fspath(path):
+        return Path(path)
+    raise FlowbandError(f"Expected the path of a file, not {quote(path)}.")
+
+
 def read_text(path: PathLike, limit: int) -> str:
     """The text of a UTF-8 file of at most `limit` bytes."""
     try:
-        if Path(path).stat().st_size > limit:
+        if as_path(path).stat().st_size > limit:
             raise FlowbandError(f"{path}: larger than the limit of {limit // 2**20} MB.")
         with Path(path).open(encoding="utf-8-sig") as file:
             return file.read(limit)
@@ -47,7 +53,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
     Ctrl-C or a full disk leaves the earlier file whole.
     """
-    target = Path(path).resolve()
+    target = as_path(path).resolve()
     scratch = target.parent / f".{os.urandom(6).hex()}.{target.name}"
     try:
         if target.exists() and not target.is_file():

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from flowband.core import documents
 from flowband.core.arrays import Array
 from flowband.core.errors import FlowbandError, quote
-from flowband.core.files import PathLike, read_text, write_text
+from flowband.core.files import PathLike, as_path, read_text, write_text
 from flowband.tuning.description import Game, Value
 from flowband.tuning.equations import PLAYS, Equation
 from flowband.tuning.inputs import Inputs, Reading, possible_range
@@ -57,7 +56,10 @@ class CausalModel:
             self.inputs.number(n, knob.initial) for n, knob in game.knobs.items()
         ]
         self.ranges = np.array(
-            [2.0 * len(knob.choices) or knob.max - knob.min or 1.0 for knob in game.knobs.values()]
+            [
+                len(k.choices) - 1.0 if k.choices else k.max - k.min or 1.0
+                for k in game.knobs.values()
+            ]
         )
         self.blank_nodes = [0.0] * (len(game.factors) + len(game.derived))
         self.watched = np.array([self.network.rows[n] for n in (game.target.factor, *game.limits)])
@@ -68,7 +70,7 @@ class CausalModel:
     @classmethod
     def load(cls, path: PathLike) -> "CausalModel":
         """Read a fitted model, a `game.toml`, or a GODMODE `.txt` file."""
-        suffix = Path(path).suffix.lower()
+        suffix = as_path(path).suffix.lower()
         if suffix == ".toml":
             return cls(Game.load(path))
         if suffix == ".txt":
@@ -82,7 +84,7 @@ class CausalModel:
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, or to a `.txt` file in GODMODE's format."""
-        suffix = Path(path).suffix.lower()
+        suffix = as_path(path).suffix.lower()
         if suffix == ".toml":
             raise FlowbandError(f"{path}: a .toml file holds a description. Save a model as .json.")
         if suffix == ".txt":

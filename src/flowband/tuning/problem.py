@@ -11,7 +11,7 @@ from flowband.core.curves import miss_cost
 
 EFFORT = 0.1
 """A move costs this share of its own effect, so that knobs are never moved against each other."""
-DISTANCE = 0.01
+DISTANCE = 0.03
 """Crossing a knob's whole range costs this share of the largest effect: small changes win ties."""
 
 

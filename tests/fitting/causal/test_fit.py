@@ -282,3 +282,14 @@ def test_an_effect_that_needs_its_cause_stays_calm_without_it():
     tuner.observe({"hits": 0, "y": 0})
     assert model.predict()["y"] == pytest.approx(0.2, rel=0.15)
     assert tuner.predict()["y"] == pytest.approx(0.2, rel=0.3)
+
+
+def test_a_signal_of_the_moment_is_not_borrowed():
+    """Crowding foretells the next second's hits, but is gone before a decision could use it."""
+    rng, log, _ = playtest(30, 200)
+    crowding = np.zeros(len(log["x"]))
+    for row in range(1, len(crowding)):
+        crowding[row] = 0.9 * crowding[row - 1] + rng.normal(0, 0.4)
+    log["crowd"], log["y"] = crowding, rng.normal(0.3 * log["x"] + crowding, 1.0)
+    model = fit_causal(log, game(factors={"crowd": {"caused_by": ["x"]}})).model
+    assert model.equations["y"].borrows == {}

@@ -15,7 +15,7 @@ from flowband.fitting.causal.assembling import Effect, contradicts
 from flowband.fitting.causal.averaging import averaged_term
 from flowband.fitting.causal.design import make_design
 from flowband.fitting.causal.equation import FittedFactor, fit_equation
-from flowband.fitting.causal.lending import Form, borrowing_block
+from flowband.fitting.causal.lending import Form, borrowing_block, is_lasting
 from flowband.fitting.causal.rows import Rows, Series
 from flowband.fitting.game_columns import GameColumns, read_game_log
 from flowband.logs import LogSource, ReadOptions
@@ -191,7 +191,8 @@ class _Fitter:
         fitted = fit_equation(game, name, (series, rows, unit), design, signs, self.rng)
         noise = replace(fitted.equation.noise, variance=fitted.equation.noise.variance * lump)
         self.equations[name] = self._averaged(name, replace(fitted.equation, noise=noise), rows)
-        if factor.role != "rating" and self.watched - {*self.forms, name}:
+        lends = factor.role != "rating" and is_lasting(fitted.equation, self.usual[PLAYS])
+        if lends and self.watched - {*self.forms, name}:
             self.forms[name] = fitted.form(owners)
         for cause, reason in design.untold.items():
             advice = (

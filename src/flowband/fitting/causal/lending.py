@@ -13,10 +13,12 @@ from flowband.fitting.causal.blocks import Block
 from flowband.fitting.causal.regression import Regression
 from flowband.fitting.causal.rows import Rows
 from flowband.fitting.causal.sweep import Population, sweep
+from flowband.tuning.equations import Equation
 from flowband.tuning.network import LEVEL
 
 _EVIDENCE_NEEDED = 10.0
 _LEAST_SHARE = 0.9
+_MOST_WANDER = 1.0
 
 
 class Form(NamedTuple):
@@ -25,6 +27,11 @@ class Form(NamedTuple):
     mean: Array
     variance: Array
     seen: Indices
+
+
+def is_lasting(equation: Equation, rounds: float) -> bool:
+    """Whether a player's level is skill, which outlasts `rounds`, rather than the moment."""
+    return equation.noise.drift * rounds <= _MOST_WANDER * equation.covariance[LEVEL][LEVEL]
 
 
 def form_of(regression: Regression, rows: Rows, population: Population, owners: Indices) -> Form:
