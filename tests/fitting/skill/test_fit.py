@@ -74,21 +74,33 @@ def test_harder_later_levels_and_retries_are_not_taken_for_harm_from_practice():
     assert np.abs(outlook.now() - truth).mean() < 0.12
 
 
-def test_a_tailored_log_keeps_its_difficulties_apart():
-    rng, rows, difficulty = np.random.default_rng(0), [], np.linspace(-4, 2.5, 27)
+def tailored_fit(difficulty, plays, gain=0.0):
+    """A fit to players who were given the level that suited them, and its difficulties."""
+    rng, rows = np.random.default_rng(0), []
     for player in range(200):
         talent, rating = rng.normal(0, 1.1), 0.0
-        for play in range(40):
-            level = np.abs(rating - difficulty - logit(0.7)).argmin()
-            won = int(rng.random() < expit(talent - difficulty[level]))
-            rating += (won - expit(rating - difficulty[level])) / (1 + 0.21 * play)
+        for play in range(plays):
+            margins = gain * play / (play + 15) - difficulty
+            level = np.abs(rating + margins - logit(0.7)).argmin()
+            won = int(rng.random() < expit(talent + margins[level]))
+            rating += (won - expit(rating + margins[level])) / (1 + 0.21 * play)
             rows.append((player, level, won))
     fit = fit_skill(frame(rows))
-    truth = difficulty[[int(name) for name in fit.model.challenges]]
+    return fit, difficulty[[int(name) for name in fit.model.challenges]]
+
+
+def test_a_tailored_log_keeps_its_difficulties_apart():
+    fit, truth = tailored_fit(np.linspace(-4, 2.5, 27), 40)
     found = -logit(fit.model.player().outlook().now())
     assert np.corrcoef(found, truth)[0, 1] > 0.95
     assert 0.6 < found.std() / truth.std() < 1.2  # A new player's doubt flattens it by a sixth.
     assert "followed earlier results" in fit.notes[-1]
+
+
+def test_levels_that_only_veterans_met_stay_hard_for_a_newcomer():
+    fit, truth = tailored_fit(np.linspace(-3.5, 5, 35), 50, gain=3.0)
+    found = -logit(fit.model.player().outlook().now())
+    assert 0.63 < found.std() / truth.std() < 1.2
 
 
 def test_the_correction_catches_sudden_insight_and_is_dropped_where_it_cannot_help():

@@ -11,6 +11,7 @@ from flowband.fitting.skill.network import GROUPS, Examples, fit_network
 from flowband.fitting.skill.objective import Objective
 from flowband.fitting.skill.plays import Codes, Plays
 from flowband.fitting.skill.priors import priors
+from flowband.fitting.skill.selection import Audiences
 from flowband.fitting.skill.training import Trained, train
 from flowband.tailoring.broadcast import broadcast
 from flowband.tailoring.filter import layout
@@ -29,23 +30,25 @@ _FOLDS = 10
 
 
 def fit_filter(
-    plays: Plays, audiences: Array | None, seed: int, progress: Progress
+    plays: Plays, audiences: Audiences | None, seed: int, progress: Progress
 ) -> FilterEngine:
     """`audiences` is for a log whose challenges were chosen to suit the players."""
     rng, weights = np.random.default_rng(seed), feature_weights(plays)
     typical = np.array([*plays.catalogue.features.values()])
     features = np.clip((plays.features - typical) * weights, -FURTHEST_FEATURE, FURTHEST_FEATURE)
+    spread = 0.0
     if audiences is not None:
-        features = np.column_stack([features, (audiences / audiences.std())[plays.challenges]])
+        spread = audiences.records.std()
+        features = np.column_stack([features, audiences.records[plays.challenges] / spread])
     with Objective(plays, features, RANK) as objective:
-        spread = 0.0 if audiences is None else audiences.std()
         trained = train(objective, priors(objective, spread, rng), rng, progress)
         examples = _examples(objective, trained, plays.some_players(_ROWS_FOR_CORRECTION, rng))
-    network = fit_network(plays.scale, examples, rng, progress)
+    varied = audiences is None or not audiences.close
+    network = fit_network(plays.scale, examples, varied, rng, progress)
     table, own = trained.table, slice(1, objective.rows.first_skill)
     if audiences is not None:
         table, effect = table[:-1], table[-1]
-        table[own] += np.outer(audiences / audiences.std(), effect)
+        table[own] += np.outer(audiences.records / spread, effect)
     variances = trained.variances[own, BIAS]
     # An unseen challenge may lie anywhere among the others, whenever in a game it is met.
     unseen = max(table[own, BIAS].var() + variances.mean(), trained.prior_variances[1, BIAS])

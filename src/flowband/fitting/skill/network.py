@@ -52,9 +52,13 @@ class _Weights(NamedTuple):
 
 
 def fit_network(
-    scale: Scale, examples: Examples, rng: np.random.Generator, progress: Progress
+    scale: Scale, examples: Examples, varied: bool, rng: np.random.Generator, progress: Progress
 ) -> Network:
-    """The correction that these examples support, which may be none."""
+    """The correction that these examples support, which may be none.
+
+    Unless players met `varied` challenges, there is none. Held-out players would vouch for it only
+    on challenges that suited them, while choosing one needs a sound forecast for all the rest.
+    """
     inputs, base = examples.inputs, examples.inputs[:, PREDICTOR].copy()
     offset = 0.0
     if scale.logarithmic:
@@ -65,7 +69,7 @@ def fit_network(
         ratios = np.exp(scale.unit * (examples.outcomes - base))
         offset = float(np.log(np.average(ratios, weights=sizes)) / scale.unit)
     plain = NO_NETWORK._replace(offset=offset)
-    if len(base) < _FEWEST_ROWS or not (examples.groups >= _MEMBERS).any():
+    if not varied or len(base) < _FEWEST_ROWS or not (examples.groups >= _MEMBERS).any():
         return plain
 
     some = inputs[:: len(inputs) // 20_000 + 1]

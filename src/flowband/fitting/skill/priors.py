@@ -20,7 +20,7 @@ from flowband.tailoring.filter.layout import BIAS, CHALLENGE, LOCAL_AXES, SHARED
 _FIXED = 1e-6
 _TAILORED_START = 1.5
 """On a tailored log, training from a narrow start can settle on everything being alike."""
-_SUITED = (1.2, 0.3)
+_SUITED = (1.15, 0.2)
 """The mean and deviation of what a challenge's difficulty gains with its audience's record.
 
 It would be 1 if records were exact, but they are cautious, and miss what players have learned.

@@ -7,6 +7,8 @@ So the record of a challenge's audience becomes one of its features, whose effec
 like any other.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from flowband.core.arrays import Array
@@ -15,11 +17,19 @@ from flowband.fitting.skill.plays import Codes, Plays
 
 _TAILORED = 0.12
 """The share of the variance in players' records that must lie between challenges."""
+_CLOSELY_TAILORED = 0.5
 _FEWEST_CHOICES = 200
 
 
-def audiences(plays: Plays) -> Array | None:
-    """The mean record of those who were given each challenge; None unless that varies much."""
+class Audiences(NamedTuple):
+    records: Array
+    """For each challenge, the mean record of those who were given it."""
+    close: bool
+    """Whether players seldom met a challenge that did not suit them."""
+
+
+def audiences(plays: Plays) -> Audiences | None:
+    """Who was given each challenge; None unless that varies much."""
     so_far = plays.so_far()
     # A retry is no choice, and neither is what every player starts with.
     chosen = (so_far > 0) & (np.diff(plays.challenges, prepend=-1) != 0)
@@ -30,7 +40,9 @@ def audiences(plays: Plays) -> Array | None:
         return None
     means = np.bincount(challenges, records, len(counts)) / np.maximum(counts, 1)
     within = np.sum((records - means[challenges]) ** 2) / free
-    return means - means.mean() if within < (1 - _TAILORED) * records.var() else None
+    if within >= (1 - _TAILORED) * records.var():
+        return None
+    return Audiences(means - means.mean(), bool(within < (1 - _CLOSELY_TAILORED) * records.var()))
 
 
 def retried_until_won(plays: Plays) -> bool:
