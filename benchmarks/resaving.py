@@ -169,7 +169,7 @@ WAYS: dict[str, Callable[[Sheet], str | bytes | dict[str, str] | None]] = {
     "separator line": lambda s: "sep=;\r\n" + s.text(";"),
     "all quoted": lambda s: s.text(quoting=csv.QUOTE_ALL),
     "carriage returns": lambda s: s.text(lineterminator="\r"),
-    "separator at line ends": lambda s: s.text(lineterminator=",\n"),
+    "separator at line ends": lambda s: s.text().replace("\r\n", ",\n"),
     "decimal commas": lambda s: _in_locale(s, "", ",").text(";"),
     "decimal commas in quotes": lambda s: _in_locale(s, "", ",").text(),
     "thousands, English": lambda s: _in_locale(s, ",", ".").text(),

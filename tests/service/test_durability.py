@@ -29,20 +29,20 @@ def test_two_processes_writing_to_one_player_lose_no_update(db, arena):
         server, sender = job
         with client(server.url) as http:
             bodies = (
-                {"id": f"{sender}-{n}", "values": {"deaths": n % 5}, "adjust": n % 7 == 0}
-                for n in range(40)
+                {"id": f"{sender}-{n}-{own}", "values": {"deaths": n % 5}, "adjust": n % 7 == 0}
+                for n, own in enumerate([server is one, "both"] * 20)
             )
             return sum(post(http, f"{ADA}/observe", **body)["counted"] for body in bodies)
 
     with Server(arena, "--db", db) as one, Server(arena, "--db", db) as other:
-        # Each sender's events go to both processes, at about the same moment.
+        # Every other event of a sender goes to both processes, at about the same moment.
         jobs = [(server, sender) for sender in range(4) for server in (one, other)]
         with ThreadPoolExecutor(len(jobs)) as pool:
-            assert sum(pool.map(send, jobs)) == 160
+            assert sum(pool.map(send, jobs)) == 240
         events = kills.history(one.http, ADA)
         for server in (one, other):
             assert metric(server.http, "flowband_events_total") > 0
-            assert server.http.get(ADA).json()["observations"] == 160
+            assert server.http.get(ADA).json()["observations"] == 240
             assert kills.matches_python(server.http, ADA, CausalModel.load(arena), events)
 
 
