@@ -1,10 +1,12 @@
 """The tuner's calls and the causal fit, each timed beside its peer."""
 
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -140,12 +142,13 @@ def speed_import(data):
         "from flowband import CausalModel": "from flowband import CausalModel",
         "from flowband import SkillModel": "from flowband import SkillModel",
     }
-    best = side_by_side(
-        {
-            name: lambda code=code: subprocess.run([sys.executable, "-c", code], check=True)
-            for name, code in programs.items()
-        }
-    )
+    with tempfile.TemporaryDirectory() as cache:
+        # An installed package has its bytecode cached, as numpy's is.
+        cached = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+        python = partial(subprocess.run, check=True, env=cached)
+        best = side_by_side(
+            {name: partial(python, [sys.executable, "-c", code]) for name, code in programs.items()}
+        )
     for name in list(programs)[1:]:
         detail = f"{best[name] * 1e3:.0f} ms against {best['numpy'] * 1e3:.0f}"
         yield Figure(f"{name} / import numpy", best[name] / best["numpy"], None, 1.5, detail)

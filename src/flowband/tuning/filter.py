@@ -158,8 +158,10 @@ def learn(
         # Endless wins or zeros teach nothing, and must not loosen the belief without end.
         rounds = np.where(variance * rules.discrete > WIDEST_DOUBT, _ZERO, rounds)
 
-    beliefs.mean += gain * step[:, None]
-    scaled = gain * weight[:, None]
+    # Repeating a short array is quicker than broadcasting it.
+    width = gain.shape[1]
+    beliefs.mean += gain * step.repeat(width).reshape(-1, width)
+    scaled = gain * weight.repeat(width).reshape(-1, width)
     beliefs.covariance -= scaled[:, :, None] * scaled[:, None, :]
     beliefs.seen += present
     _learn_noise(beliefs, rules, surprise, noise * shrink)

@@ -68,8 +68,11 @@ class Network:
         self.settling = settling if settling.any() else None
         measured = [self._ancestors(name, through=game.derived) for name in self.factors]
         reads = np.array([[name in each for name in self.factors] for each in measured], float)
-        self._effects = [np.flatnonzero(column).tolist() for column in reads.T]
-        self._causing = [index for index, effects in enumerate(self._effects) if effects]
+        self._effects = [
+            (cause, np.flatnonzero(column).tolist())
+            for cause, column in enumerate(reads.T)
+            if column.any()
+        ]
         self.rules = make_rules(
             [factor.kind for factor in game.factors.values()],
             [equation.noise for equation in self.equations],
@@ -115,12 +118,10 @@ class Network:
 
     def has_gaps(self, present: Sequence[float]) -> bool:
         """Whether some factor was observed without one of its causes."""
-        return any(
-            present[effect]
-            for cause in self._causing
-            if not present[cause]
-            for effect in self._effects[cause]
-        )
+        for cause, effects in self._effects:
+            if not present[cause] and any(present[effect] for effect in effects):
+                return True
+        return False
 
     def features(self, terms: Array) -> Array:
         """The value that each weight multiplies, from the values of all terms."""
