@@ -230,7 +230,8 @@ class Network:
         return list(self.game.derived[name].of) if name in self.game.derived else []
 
     def _ancestors(self, name: str, through: Container[str] | None = None) -> set[str]:
-        found, waiting = set(), [name]
+        found: set[str] = set()
+        waiting = [name]
         while waiting:
             fresh = set(self._causes(waiting.pop())) - found
             found |= fresh
