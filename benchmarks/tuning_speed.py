@@ -114,6 +114,9 @@ def speed_adjust(data):
         ours = _adjust_seconds(model, (aims - model.game.target.value).tolist())
         detail = f"{ours * 1e6:.0f} us against {theirs * 1e6:.0f}"
         yield Figure("adjust, the thesis's model: x milp", theirs / ours, 100, None, detail)
+        search = side_by_side({"ours": lambda: solve(problem)}, calls=200)["ours"]
+        name = "its search alone, from a problem ready-made as milp's is: x milp"
+        yield Figure(name, theirs / search, detail=f"{search * 1e6:.0f} us")
     few, many = (
         np.mean(
             [_adjust_seconds(CausalModel(linear_game(knobs, seed)), [0.0]) for seed in range(20)]

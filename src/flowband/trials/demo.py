@@ -10,7 +10,7 @@ from flowband.tailoring.planning import Preview, preview
 from flowband.trials.playtest import Columns, record_playtest
 from flowband.trials.simulation import Simulation, simulate
 
-_PLAYERS = 24
+_PLAYERS = 16
 _EFFORT = 0.1
 
 

@@ -1,0 +1,36 @@
+"""Frozen files of format 1 that no package's own tests open."""
+
+from pathlib import Path
+
+import pytest
+
+from flowband import Campaign, CausalModel, Game, SkillModel
+from flowband.tailoring.story import Domain
+
+STORED = Path(__file__).parent / "fixtures" / "stored"
+
+
+def test_a_description_with_every_section():
+    game = Game.load(STORED / "game-1.toml")
+    assert game == CausalModel.load(STORED / "causal-model-chain-1.json").game
+    assert (game.knobs["gap"].max_harder, game.limits["pain"].max) == (1, 4)
+    assert [game.target.wanted(0.5, {"level": each}) for each in ("cave", "boss")] == [2, 4]
+
+
+def test_a_model_with_a_chain_a_bend_and_borrowing():
+    tuner = CausalModel.load(STORED / "causal-model-chain-1.json").tuner(traits={"age": 30})
+    tuner.observe({"pace": 5, "falls": 1, "height": 2}, duration=2, context={"level": "boss"})
+    expected = {"pace": 8.83887, "falls": 1.634311, "height": 4.748852, "pain": 4.5, "unease": 2.5}
+    assert tuner.predict({"gap": 7}) == pytest.approx(expected)
+
+
+def test_an_elo_model():
+    player = SkillModel.load(STORED / "skill-model-elo-1.json").player()
+    player.observe("level-3", 1)
+    assert player.forecast("level-8").mean == pytest.approx(0.8178192)
+
+
+def test_a_campaign_and_a_story_domain():
+    campaign = Campaign.load(STORED / "campaign-1.toml")
+    assert (len(campaign.pool), len(campaign.rules), campaign.length) == (89, 7, 12)
+    assert len(Domain.load(STORED / "story-1.toml").events) == 15
