@@ -294,3 +294,10 @@ def test_a_long_run_of_zeros_does_not_numb_the_tuner():
     for _ in range(4000):
         tuner.observe({"deaths": 0})
     assert play(tuner, deaths(0.8), 20)[-1]["enemies"] == pytest.approx(5, abs=2)
+
+
+def test_a_belief_too_large_to_learn_is_refused():
+    knobs = {name: {"choices": list(range(250))} for name in "ab"}
+    game = Game(knobs, {"y": {"caused_by": ["a", "b"]}}, {"factor": "y", "value": 1})
+    with pytest.raises(FlowbandError, match="'y' would have 500 effects"):
+        CausalModel(game)

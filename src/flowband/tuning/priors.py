@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flowband.core.curves import Curve
+from flowband.core.errors import FlowbandError
 from flowband.tuning.description import Factor, Game, Given, Knob
 from flowband.tuning.equations import PLAYS, Equation, Noise, Shape, Term, numbers
 from flowband.tuning.network import derive
@@ -22,6 +23,7 @@ GUESS_SPREAD = 0.5
 STATED_SPREAD = 0.3
 """How far a player's effect may lie from a guessed or a stated one, as a share of it."""
 MOST_LEARNED_CHOICES = 12
+MOST_WEIGHTS = 400
 PRACTICE_HORIZON = 20.0
 
 _SIGNS = {"+": 1, "-": -1, "?": 0}
@@ -121,7 +123,7 @@ def guessed_equation(game: Game, name: str, extents: Mapping[str, Extent]) -> Eq
     step = LEVEL_SPREAD[factor.kind]
     noise = _unknown_noise(factor.kind, step, 0.05 * step)
     terms.append(Term(practice_shape(PRACTICE_HORIZON, step), personal=True, weight=0.0))
-    covariance = _diagonal([spread] + [GUESS_SPREAD] * len(terms))
+    covariance = _diagonal(name, [spread] + [GUESS_SPREAD] * len(terms))
     settling = factor.kind == "real" and not factor.scale
     return Equation(level, tuple(terms), covariance, noise, unit, settling)
 
@@ -226,7 +228,7 @@ def _stated(game: Game, name: str, extents: Mapping[str, Extent]) -> tuple[Equat
             spreads += [GUESS_SPREAD] * len(guesses)
     terms.append(Term(practice_shape(PRACTICE_HORIZON, spread), personal=True, weight=0.0))
     noise = _unknown_noise(factor.kind, spread, 0.01 * spread)
-    covariance = _diagonal([*spreads, 0.25])
+    covariance = _diagonal(name, [*spreads, 0.25])
     equation = Equation(level / unit, tuple(terms), covariance, noise, unit, source="stated")
     reach = level + np.append(0.0, (ends - at_start[:, None]).sum(axis=0))
     reach += np.array([0.0, -3.0, 3.0]) * spread * unit
@@ -264,5 +266,10 @@ def _unknown_noise(kind: str, spread: float, drift: float) -> Noise:
     return Noise((0.5 * spread) ** 2, confidence=1.0, drift=drift**2)
 
 
-def _diagonal(spreads: list[float]) -> tuple[tuple[float, ...], ...]:
+def _diagonal(name: str, spreads: list[float]) -> tuple[tuple[float, ...], ...]:
+    if len(spreads) > MOST_WEIGHTS:
+        raise FlowbandError(
+            f"{name!r} would have {len(spreads):,} effects to learn for each player, past the "
+            f"limit of {MOST_WEIGHTS}. Give signs to its choices, or list fewer causes."
+        )
     return tuple(numbers(row) for row in np.diag(np.square(spreads)))
