@@ -191,7 +191,7 @@ class CausalModel:
         if kind == "real":
             spread = math.sqrt(max(equation.covariance[0][0], equation.noise.variance))
             return 0.25 * spread * float(units[self.network.factors.index(name)])
-        size = abs(target) if name == game.target.factor else self.predict()[name]
+        size = abs(target) if name == game.target.factor else self._typical_outcomes[name]
         return 0.05 if kind == "binary" else 0.1 * size
 
     def hardening(self, knob: int, before: float, after: float) -> float:
@@ -243,6 +243,10 @@ class CausalModel:
             low, high = possible_range(factor)
             values[name] = min(max(values[name], low), high)
         return values
+
+    @cached_property
+    def _typical_outcomes(self) -> dict[str, float]:
+        return self.predict()
 
     @cached_property
     def _typical_givens(self) -> list[float]:

@@ -80,17 +80,11 @@ def known_extents(game: Game) -> dict[str, Extent]:
 
 def root_signs(game: Game, name: str, usable: Collection[str]) -> dict[str, int]:
     """The sign of each cause of `name`, looking through the factors that are not `usable`."""
-    if name in game.derived:
-        spec = game.derived[name]
-        signs = {"difference": (1, -1), "distance": (0,), "bins": (1,)}[spec.type]
-        direct = dict(zip(spec.of, signs, strict=True))
-    else:
-        direct = {cause: _SIGNS[sign] for cause, sign in game.factors[name].caused_by.items()}
     found: dict[str, int] = {}
-    for cause, sign in direct.items():
+    for cause, sign in game.signs(name).items():
         kept = cause in usable or cause in game.knobs or cause in game.givens
         for root, further in ({cause: 1} if kept else root_signs(game, cause, usable)).items():
-            path = sign * further
+            path = _SIGNS[sign] * further
             found[root] = path if found.get(root, path) == path else 0
     return found
 

@@ -185,9 +185,8 @@ def _starting_settings(
 ) -> list[Block]:
     """Lets a player's level follow their first settings, as in a log that starts mid-way."""
     blocks = []
-    starts = rows.lengths.cumsum() - rows.lengths
     for knob, line in knobs.items():
-        first = line[starts].repeat(rows.lengths)
+        first = line[rows.starts].repeat(rows.lengths)
         if np.ptp(first) and (first != line).mean() > 0.2:
             column = causes[f"(first {knob})"] = np.zeros(len(causes[PLAYS]))
             column[rows.indices] = first - first.mean()

@@ -50,7 +50,7 @@ class Rows:
 
     def parts(self, size: int) -> Iterator["Rows"]:
         """Whole runs, about `size` rows at a time."""
-        part = (self.lengths.cumsum() - self.lengths) // size
+        part = self.starts // size
         for number in np.unique(part):
             yield self.shortened(np.where(part == number, self.lengths, 0))
 
@@ -66,9 +66,14 @@ class Rows:
         return self.indices[order], np.bincount(self._steps).tolist(), self.continued[longest_first]
 
     @cached_property
+    def starts(self) -> Indices:
+        """Where each run begins among `indices`."""
+        starts: Indices = self.lengths.cumsum() - self.lengths
+        return starts
+
+    @cached_property
     def _steps(self) -> Indices:
-        starts = self.lengths.cumsum() - self.lengths
-        steps: Indices = np.arange(len(self)) - starts.repeat(self.lengths)
+        steps: Indices = np.arange(len(self)) - self.starts.repeat(self.lengths)
         return steps
 
 
