@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from flowband.core.arrays import Array
+from flowband.fitting.causal.bases import Basis
 from flowband.fitting.causal.effects import Effect, contradicts, measure_effects
 from flowband.fitting.causal.regression import Member, Regression
 from flowband.fitting.causal.training import Trained
@@ -24,6 +25,8 @@ from flowband.tuning.equations.priors import Guess
 
 _WIDEST_PERSONAL_SPAN = 3.0
 _WIDEST_DOUBT = 0.5
+_SETTLED = 0.03
+"""A choice whose doubt is under this share of its prior variance is not worth a weight."""
 
 
 def assemble(
@@ -37,9 +40,14 @@ def assemble(
         effect, sign = effects[owner][cause], signs[owner][cause]
         stated = sign and not contradicts(sign, effect) and not game.choices(cause)
         weights[slot] = Weight(1.0, cause if stated or effect.p < 0.01 else None)
-    equations, spreads = {}, []
+    unsure = _unsure_choices(game, regression)
+    equations, spreads = {}, [1.0] * len(unsure)
+    weights += [Weight()] * len(unsure)
     for place, member in enumerate(members):
         level, terms = _terms(game, trained, place, signs[member.name], effects)
+        for slot, (basis, shape) in enumerate(unsure, len(covariance)):
+            if size := regression.multiplier(basis, member):
+                terms.append(Term(_scaled(shape, size), slot=slot))
         for guess in [*member.design.guessed, *_passing(game, regression, member)]:
             if not guess.spread:
                 terms.append(Term(guess.shape))
@@ -180,6 +188,22 @@ def _calm(game: Game, member: Member, terms: list[Term], covariance: Array) -> N
             calming = _WIDEST_PERSONAL_SPAN / max(np.ptp(term.shape.values), _WIDEST_PERSONAL_SPAN)
             covariance[term.slot] *= calming
             covariance[:, term.slot] *= calming
+
+
+def _unsure_choices(game: Game, regression: Regression) -> list[tuple[Basis, Shape]]:
+    """For each of a knob's choices that was seldom played, the size of its effect's doubt.
+
+    The knob's own weight scales all its choices together, and so cannot mend one that is wrong.
+    """
+    unsure = []
+    for basis in regression.bases:
+        is_main = basis.role == "cause" and basis.knots is None and not basis.departure
+        if is_main and basis.cause in game.knobs:
+            own = regression.places(basis)
+            variances = np.vecdot(basis.table @ regression.covariance[own, own], basis.table)
+            sizes = np.diag(np.sqrt(variances.clip(0.0)))[variances > _SETTLED * basis.variance]
+            unsure += [(basis, basis.shape(each)) for each in sizes]
+    return unsure
 
 
 def _passing(game: Game, regression: Regression, member: Member) -> list[Guess]:
