@@ -12,7 +12,6 @@ from flowband.core.progress import Progress, silent
 from flowband.core.spans import Span
 from flowband.core.values import as_seed
 from flowband.core.words import counted
-from flowband.fitting.adaptive import follows_results
 from flowband.fitting.causal.changes import without_earlier_lives
 from flowband.fitting.causal.effects import Effect
 from flowband.fitting.causal.fitter import Fitter
@@ -104,7 +103,7 @@ def fit_causal(
         add_quitting(quitter, model, columns, seed, progress),
         len(columns.log),
         len(columns.log.starts) - 1,
-        follows_results(columns),
+        fitter.log.adaptive,
         [_summary(model.equations, name, rows) for name, rows in fitter.counts.items()],
         fitter.effects,
         fitter.cautions,

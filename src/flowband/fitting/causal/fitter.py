@@ -124,8 +124,17 @@ class Fitter:
         # A noisy cause would have to be averaged round the bend anew for each player.
         may_bend = all(cause in game.knobs or cause in game.givens for cause in log.signs[name])
         variation = Variation([series], len(regression.slots))
-        rows = log.rows(name)
-        self.trained[name] = train(regression, variation, rows, log.rounds, self.rng, may_bend)
+        # Tuning has everyone win equally often, so its log makes any players look alike.
+        may_be_alike = series.factor.kind == "binary" and not log.adaptive
+        self.trained[name] = train(
+            regression,
+            variation,
+            log.rows(name),
+            log.rounds,
+            self.rng,
+            may_bend=may_bend,
+            may_be_alike=may_be_alike,
+        )
 
     def _share(self, anchor: str) -> None:
         """Refit a watched factor together with the signals that are most like it."""
@@ -157,10 +166,9 @@ class Fitter:
             )
             rows = Rows.of(log.owners, regression.usable)
             trained = train(regression, variation, rows, log.rounds, self.rng)
-            sample = rows.sample(_ROWS_COMPARED, self.rng)
-            apart = sum(each.log_chance(sample, log.rounds) for each in group.values())
-            # Factors that only seem alike would bend each other's curves.
-            if trained.log_chance(sample, log.rounds) > apart:
+            # Signals that only seem to reflect skill may still forecast each other well.
+            test = self.watched, rows.sample(_ROWS_COMPARED, self.rng), log.rounds
+            if trained.log_chance(*test) > sum(each.log_chance(*test) for each in group.values()):
                 self.trained |= dict.fromkeys(group, trained)
 
     def _judged(self, name: str) -> dict[str, Effect]:

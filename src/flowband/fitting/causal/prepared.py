@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from flowband.core.arrays import Array, Mask
+from flowband.fitting.adaptive import follows_results
 from flowband.fitting.causal.design import Design, make_design
 from flowband.fitting.causal.rows import Rows, Series
 from flowband.fitting.counted_rows import CountedRows, checksums
@@ -25,6 +26,7 @@ class PreparedLog:
     ) -> None:
         """What is usual stays as the `earlier` equations have it. Their logs `measured` these."""
         self.columns, self.game = columns, columns.game
+        self.adaptive = follows_results(columns)
         self.owners = columns.log.owners.astype(np.intp)
         self.causes = dict(columns.values)
         self.usual = dict(earlier.usual) if earlier else {}

@@ -159,6 +159,11 @@ class Regression:
         predictors, series = self.predictors(seen), [member.series for member in self.members]
         return lambda scatter: log_chances(series, seen, self.trace(seen, predictors, scatter)[0])
 
+    def leverages(self, seen: Observations, scatter: Scatter) -> Array:
+        """By how much each outcome's log likelihood is flattered by having been fitted to."""
+        slopes, trace = self._sensitivities(seen, scatter)
+        return np.asarray(trace.information * np.vecdot(slopes @ self.covariance, slopes))
+
     def improve(
         self, parts: Iterable[Observations], scatter: Scatter, prune: bool = False
     ) -> float:

@@ -1,5 +1,6 @@
 """Trains a regression and its variation in turn, since each depends on the other."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -39,10 +40,13 @@ class Trained:
         regression = self.regression
         return regression.trace(self.seen, regression.predictors(self.seen), self.scatter)[0]
 
-    def log_chance(self, rows: Rows, rounds: Array) -> float:
-        """How well it forecasts its own factors on these rows."""
-        seen = Observations.of([each.series for each in self.regression.members], rows, rounds)
-        return float(self.regression.chances(seen)(self.scatter).sum())
+    def log_chance(self, factors: Collection[str], rows: Rows, rounds: Array) -> float:
+        """How well it would forecast its own among these factors, on fresh rows like these."""
+        regression, members = self.regression, self.regression.members
+        seen = Observations.of([each.series for each in members], rows, rounds)
+        wanted = np.array([each.name in factors for each in members])[seen.members]
+        chances = regression.chances(seen)(self.scatter) - regression.leverages(seen, self.scatter)
+        return float(chances[wanted].sum())
 
     def noise(self, place: int) -> Noise:
         member = self.regression.members[place]
@@ -70,7 +74,9 @@ def train(
     rows: Rows,
     rounds: Array,
     rng: np.random.Generator,
+    *,
     may_bend: bool = False,
+    may_be_alike: bool = False,
 ) -> Trained:
     """From the start, or on from where an earlier model stood, whose shapes are then kept."""
     members = regression.members
@@ -86,7 +92,7 @@ def train(
         _alternate(regression, variation, many, seen)
         if may_bend:
             _try_bend(regression, variation, many, seen)
-        if len(members) == 1 and series[0].factor.kind == "binary":
+        if may_be_alike:
             variation = _alike_or_not(regression, variation, many, seen)
     scatter = variation.scatter()
     searched = Trained(regression, variation, scatter, seen)
