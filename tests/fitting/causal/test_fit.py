@@ -305,3 +305,17 @@ def test_many_levels_in_a_long_log_do_not_hide_that_players_differ():
     causes = {"x": "+", "level": "?"}
     fit = fit_causal(log, game("binary", causes, 0.5, context={"level": {}}))
     assert fit.factors[0].between_players == pytest.approx(0.5, abs=0.15)
+
+
+def test_a_choice_that_the_log_never_played_is_learned_in_play():
+    """It is far stronger than the two that were played, whose average the fit must guess."""
+    rng, log, skill = playtest()
+    log["boss"] = rng.choice(["imp", "ogre"], len(skill))
+    log["y"] = rng.normal(0.3 * (log["x"] - 5) + (log["boss"] == "ogre") + 0.5 * skill, 0.3)
+    knobs = {"boss": {"choices": ["imp", "ogre", "dragon"], "initial": "imp"}}
+    tuner = fit_causal(log, game(causes={"x": "+", "boss": "?"}, knobs=knobs)).model.tuner()
+    truth = {"imp": 0.0, "ogre": 1.0, "dragon": 2.0}
+    for boss in ["imp", "ogre"] * 5 + ["dragon"] * 3:
+        tuner.observe({"y": truth[boss]}, {"x": 5, "boss": boss})
+    expected = {boss: tuner.predict({"x": 5, "boss": boss})["y"] for boss in truth}
+    assert expected == pytest.approx(truth, abs=0.25)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.proving import ordinary, run
+from benchmarks.proving import ordinary, run, wide
 from flowband import CausalModel, FlowbandError, Game
 from flowband.cli.main import main
 from flowband.core import documents
@@ -151,6 +151,19 @@ def test_generations_of_a_tuners_own_log_do_no_harm():
         players = [f"{generation} {n}" for n in range(20)]
         model = fit_causal(run(game, model.as_compiled().tuner, players).log, start=model).model
     assert run(game, model.as_compiled().tuner).error < 1.05 * before
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [145, 268, 174],
+    ids=["two signals of another trait", "one that ties", "wins held on target"],
+)
+def test_a_short_tuned_log_does_not_hide_that_players_differ(seed):
+    game = wide(seed)
+    model = CausalModel(game.description, compiled=True)
+    outcome, *_ = fit_causal(run(game, model.tuner, range(19)).log, start=model).factors
+    assert outcome.signals == ()
+    assert outcome.between_players == pytest.approx(abs(game.measures["outcome"].slope), rel=0.3)
 
 
 def test_the_command_needs_no_description_and_a_damaged_history_is_named(first, tmp_path):

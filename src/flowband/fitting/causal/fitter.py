@@ -16,7 +16,7 @@ from flowband.fitting.causal.prepared import FEWEST_ROWS, PreparedLog
 from flowband.fitting.causal.regression import Member, Regression
 from flowband.fitting.causal.rows import Rows
 from flowband.fitting.causal.training import Trained, first_level, train, unchanged
-from flowband.fitting.causal.variation import Variation
+from flowband.fitting.causal.variation import EVIDENCE_NEEDED, Variation
 from flowband.tuning.equations.forms import PLAYS, Equation, Equations
 from flowband.tuning.equations.priors import (
     described_equations,
@@ -168,7 +168,8 @@ class Fitter:
             trained = train(regression, variation, rows, log.rounds, self.rng)
             # Signals that only seem to reflect skill may still forecast each other well.
             test = self.watched, rows.sample(_ROWS_COMPARED, self.rng), log.rounds
-            if trained.log_chance(*test) > sum(each.log_chance(*test) for each in group.values()):
+            apart = sum(each.log_chance(*test) for each in group.values())
+            if trained.log_chance(*test) > apart + EVIDENCE_NEEDED:
                 self.trained |= dict.fromkeys(group, trained)
 
     def _judged(self, name: str) -> dict[str, Effect]:

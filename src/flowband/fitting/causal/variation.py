@@ -52,7 +52,7 @@ _MEASURED = {
 _MOST_SLANTS = 8
 _NUDGE = 1e-3
 _STRIDES = (1.0, 0.3, 2.5)
-_EVIDENCE_NEEDED = 3.5
+EVIDENCE_NEEDED = 3.5
 """The log likelihood that an optional parameter must be worth."""
 
 Chances = Callable[[Scatter], Array]
@@ -176,7 +176,7 @@ class Variation:
             moved = {each: self.values[each] + step for each, step in steps} | {name: off}
             tries = [self.values | {name: off}, self.values | moved]
             scores = [np.nan_to_num(chances(self.scatter(x)).sum(), nan=-np.inf) for x in tries]
-            if max(scores) > here - _EVIDENCE_NEEDED:
+            if max(scores) > here - EVIDENCE_NEEDED:
                 here, self.values = max(scores), tries[int(np.argmax(scores))]
                 kept = np.arange(len(self.free)) != place
                 self.precision = self.precision[np.ix_(kept, kept)]
