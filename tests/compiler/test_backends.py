@@ -69,3 +69,15 @@ def allocates(x: float) -> float:
 def test_python_outside_the_subset_is_refused_with_its_line(kernel):
     with pytest.raises(UntranslatableError, match=r"test_backends.py:\d+"):
         Program([kernel])
+
+
+def test_copies_from_one_builder_share_only_what_was_built_before():
+    run, record = backend(ENTRIES, compiled=True), bench()
+    record.model = model = run.build(record.model)
+    build = run.builder(lambda: record)
+    used, idle, state = build(), build(), build().state
+    run.kernel(exercise)(used, 1.0, 7, True)
+    exercise(plain := bench(), 1.0, 7, True)
+    assert used.state[:] == plain.state != record.state
+    assert idle.state[:] == state[:] == record.state
+    assert used.model is idle.model is model

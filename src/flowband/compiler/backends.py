@@ -24,6 +24,10 @@ class Backend:
         """The record in the form that this back end's kernels take."""
         return record
 
+    def builder(self, make: Callable[[], _Record]) -> Callable[[], _Record]:
+        """For building many records, where `make` always gives the same."""
+        return make
+
 
 class NativeBackend(Backend):
     """Runs kernels as machine code.
@@ -33,22 +37,30 @@ class NativeBackend(Backend):
     as lists do. Assigning to an array's field replaces it, with one of any length.
     """
 
-    def __init__(self, entries: tuple[Callable[..., Any], ...]) -> None:
+    def __init__(self, entries: tuple[Callable[..., Any], ...], brief: bool = False) -> None:
         from flowband.compiler import native, structs
 
-        self._functions = native.compile_kernels(entries)
-        self._mirrored = structs.mirrored
+        self._functions = native.compile_kernels(entries, brief)
+        self._structs = structs
 
     def kernel(self, function: _Function) -> _Function:
         return cast(_Function, self._functions[function])
 
     def build(self, record: _Record) -> _Record:
-        return cast(_Record, self._mirrored(record, getattr(record, "_mirrors", type(record))))
+        kind = getattr(record, "_mirrors", type(record))
+        return cast(_Record, self._structs.mirrored(record, kind))
+
+    def builder(self, make: Callable[[], _Record]) -> Callable[[], _Record]:
+        record = make()
+        return self._structs.Template(record, type(record)).copy
 
 
-def backend(entries: Iterable[Callable[..., Any]], compiled: bool) -> Backend:
-    """A back end for these entry kernels. All compiling happens here, and only once."""
-    return _native(tuple(entries)) if compiled else Backend()
+def backend(entries: Iterable[Callable[..., Any]], compiled: bool, brief: bool = False) -> Backend:
+    """A back end for these entry kernels. All compiling happens here, and only once.
+
+    Kernels that are `brief` keep the GIL, since winning it back would take longer than they do.
+    """
+    return _native(tuple(entries), brief) if compiled else Backend()
 
 
 _native = cache(NativeBackend)

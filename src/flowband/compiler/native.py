@@ -26,8 +26,9 @@ _engines: list[Any] = []
 _lock = threading.Lock()
 
 
-def compile_kernels(entries: Sequence[Kernel]) -> dict[Kernel, Any]:
-    """A C function for each entry. It releases the GIL while it runs."""
+def compile_kernels(entries: Sequence[Kernel], brief: bool) -> dict[Kernel, Any]:
+    """A C function for each entry. Unless they are `brief`, it releases the GIL while it runs."""
+    convention = ctypes.PYFUNCTYPE if brief else ctypes.CFUNCTYPE
     with _lock:
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
@@ -43,7 +44,7 @@ def compile_kernels(entries: Sequence[Kernel]) -> dict[Kernel, Any]:
         engine.add_object_file(binding.ObjectFileRef.from_data(code))
         engine.finalize_object()
         _engines.append(engine)
-        return {entry: _function(entry, engine) for entry in entries}
+        return {entry: _function(entry, engine, convention) for entry in entries}
 
 
 def _object_code(entries: Sequence[Kernel], machine: Any) -> bytes:
@@ -58,11 +59,11 @@ def _object_code(entries: Sequence[Kernel], machine: Any) -> bytes:
     return bytes(machine.emit_object(module))
 
 
-def _function(entry: Kernel, engine: Any) -> Any:
+def _function(entry: Kernel, engine: Any, convention: Any) -> Any:
     parameters, results = signature_of(entry)
     if len(results) > 1:
         return None
-    prototype = ctypes.CFUNCTYPE(*map(c_type, results)) if results else ctypes.CFUNCTYPE(None)
+    prototype = convention(*map(c_type, results)) if results else convention(None)
     function = prototype(engine.get_function_address(symbol(entry.__name__)))
     function.argtypes = [c_type(kind) for kind in parameters.values()]
     return function

@@ -9,7 +9,7 @@ from flowband.service.refusals import RefusalError
 from flowband.service.routing import refusal_reply
 
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::\d+)?")
-_PROXY_PLAYERERS = (b"forwarded", b"x-forwarded-for", b"x-real-ip")
+_PROXY_HEADERS = (b"forwarded", b"x-forwarded-for", b"x-real-ip")
 
 
 class OriginCheck:
@@ -35,7 +35,7 @@ class OriginCheck:
             name = _HOST.fullmatch(host)
             if not (name and is_loopback(name[1] or name[2])):
                 return "With no key, the service answers only as localhost, 127.0.0.1 or [::1]."
-            if not headers.keys().isdisjoint(_PROXY_PLAYERERS):
+            if not headers.keys().isdisjoint(_PROXY_HEADERS):
                 return "Behind a proxy the service needs a key. Set FLOWBAND_KEY."
         site = headers.get(b"sec-fetch-site")
         if b"origin" in headers:

@@ -1,8 +1,8 @@
 """A skill model without its players: its kernels, plain or compiled, and what they all share."""
 
 import threading
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
 from flowband.compiler.backends import backend
@@ -10,7 +10,7 @@ from flowband.core import documents
 from flowband.core.quitting import Quitting, quit_tables
 from flowband.runtime.player import blocks, calls, saving, shortlist
 from flowband.runtime.player.campaign import CampaignTables
-from flowband.runtime.player.choice import Choice, TargetCurve, choice_for
+from flowband.runtime.player.choice import TargetCurve, choice_for
 from flowband.runtime.player.machine import Capacities, PlayerMachine, machine_for, model_keys
 from flowband.runtime.player.tables import SkillTables
 from flowband.tailoring.methods.background import Background
@@ -30,8 +30,8 @@ class Kernels:
     """The entry kernels by name, and `build`, which gives a record in the form that they take."""
 
     def __init__(self, compiled: bool) -> None:
-        run = backend(_ENTRIES, compiled)
-        self.build = run.build
+        run = backend(_ENTRIES, compiled, brief=True)
+        self.build, self.builder = run.build, run.builder
         self.begin, self.reset = run.kernel(calls.begin), run.kernel(saving.reset)
         self.add_skill, self.set_feature = (
             run.kernel(calls.add_skill),
@@ -88,7 +88,7 @@ class BaseSkillModel:
 
     def machine(self) -> PlayerMachine:
         """A small machine for a new player, still to be reset."""
-        return self.kernels.build(machine_for(self._tables, self._no_choice, Capacities()))
+        return self._blank_machine()
 
     def pool(self, challenges: Iterable[object] | None = None) -> ForecastPool:
         """Challenges made ready for `Player.outlook`; by default, all."""
@@ -129,8 +129,9 @@ class BaseSkillModel:
         return self.kernels.build(self.tables)
 
     @cached_property
-    def _no_choice(self) -> Choice:
-        return self.kernels.build(choice_for(0, CampaignTables(), TargetCurve()))
+    def _blank_machine(self) -> Callable[[], PlayerMachine]:
+        no_choice = self.kernels.build(choice_for(0, CampaignTables(), TargetCurve()))
+        return self.kernels.builder(partial(machine_for, self._tables, no_choice, Capacities()))
 
     @cached_property
     def _whole_pool(self) -> ForecastPool:

@@ -1,6 +1,6 @@
 """A causal model without its tuners: the description and equations, as the run time takes them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -67,7 +67,7 @@ class BaseCausalModel:
         if level >= self.tables.graph.plays:
             raise ValueError("its chance of quitting goes by something that is no context")
         self.tables.quitting = quit_tables(quitting, level)
-        self._backend = backend(ENTRIES, compiled)
+        self._backend = backend(ENTRIES, compiled, brief=True)
         self.built = self._backend.build(self.tables)
         """The tables in the form that `kernels` take."""
         self.kernels = SimpleNamespace(**{e.__name__: self._backend.kernel(e) for e in ENTRIES})
@@ -105,11 +105,20 @@ class BaseCausalModel:
         return self.named_nodes(view)
 
     def new_machine(self) -> TunerMachine:
-        machine = machine_for(self.tables)
-        machine.model = self.built
-        machine = self._backend.build(machine)
+        machine = self._blank_machine()
         self.kernels.reset(machine)
         return machine
+
+    @cached_property
+    def _blank_machine(self) -> Callable[[], TunerMachine]:
+        tables, built = self.tables, self.built
+
+        def make() -> TunerMachine:
+            machine = machine_for(tables)
+            machine.model = built
+            return machine
+
+        return self._backend.builder(make)
 
     def typical_view(self) -> View:
         """A typical player, with the usual amount of practice."""

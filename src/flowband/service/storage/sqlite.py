@@ -15,6 +15,7 @@ _SETTINGS = (
     "synchronous = FULL",  # Sync at every commit.
     "fullfsync = ON",  # Without it, macOS stops at the drive's cache.
     "secure_delete = ON",  # Overwrite what is erased.
+    "temp_store = MEMORY",  # Or each insert of many rows copies its pages to a temporary file.
     "cache_size = -4096",
     "wal_autocheckpoint = 4000",
     "journal_size_limit = 67108864",
