@@ -1,5 +1,6 @@
 import json
 import math
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -112,3 +113,17 @@ def test_equations_that_overflow_leave_the_knobs_alone_and_raise_no_warning(rate
         after = godmode.update_manipulated_factors()
     assert not math.isfinite(godmode.predict()["Fair"])
     assert after == before
+
+
+@pytest.mark.parametrize("seed", [5, 9, 11, 17])
+def test_the_climb_ends_where_huge_coefficients_cancel(seed):
+    """As they do once the delta rule has thrashed. Rounding then makes an idle knob seem to help."""
+    dice = Random(seed)
+    sizes = {f"k{n}": dice.uniform(-1e9, 1e9) for n in range(3 + seed % 6)}
+    knobs = {name: Knob(type="int", min=0, max=9, initial=5) for name in sizes}
+    idle = Knob(choices=tuple("abcde"[: 2 + seed % 4]), initial="a")
+    intercept = -5 * sum(sizes.values())
+    y = Factor(caused_by=dict.fromkeys(sizes, "?"), coefficients=sizes, intercept=intercept)
+    game = Game(knobs=knobs | {"idle": idle}, factors={"y": y}, target=Target(factor="y", value=1))
+    settings = initialize_model(game, {}).update_manipulated_factors()
+    assert [settings[name] for name in sizes] == [5] * len(sizes)

@@ -97,7 +97,7 @@ class Godmode:
                 f"the target has no value for this {target.by}. Add it to the table."
             )
         start, inputs = self.settings, np.nan_to_num(self._inputs())
-        settings = dict(start)
+        settings, reached = dict(start), math.inf
         while True:
             moves = self._moves(settings, start)
             trials = np.repeat(inputs[:, None], len(moves) + 1, axis=1)
@@ -108,11 +108,12 @@ class Godmode:
             if not np.isfinite(misses).all():
                 break
             best = int(np.argmin(misses))
-            # A gain as small as rounding would send an idle knob back and forth for ever.
-            if misses[best] >= misses[0] - 1e-12 * abs(expected[0]):
+            # Equal settings can round differently from one column to the next. So a step must
+            # also beat what the last one reached, or an idle knob could go back and forth for ever.
+            if misses[best] >= min(misses[0], reached) - 1e-12 * abs(expected[0]):
                 break
             settings[moves[best - 1][0]] = moves[best - 1][1]
-            inputs = trials[:, best]
+            inputs, reached = trials[:, best], misses[best]
         self._write(settings)
         if self._record:
             entry = {"settings": dict(settings), "factor": target.factor, "target": wanted}
