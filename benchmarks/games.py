@@ -37,15 +37,15 @@ def ratios(name: str, result: Simulation) -> Iterator[Figure]:
 
 
 def slime(data: Path | None) -> Iterator[Figure]:
-    yield from ratios("slime", trial("slime", 150, effort=0.3))
+    yield from ratios("slime", trial("slime", 150, effort=1))
 
 
 def starfighter(data: Path | None) -> Iterator[Figure]:
-    yield from ratios("starfighter", trial("starfighter", 60, effort=0.15, players=60))
+    yield from ratios("starfighter", trial("starfighter", 60, effort=0.5, players=60))
 
 
 def spells(data: Path | None) -> Iterator[Figure]:
-    result = trial("spells", 300, effort=0.2)
+    result = trial("spells", 300, effort=1)
     yield from ratios("spells", result)
     fixed = best_fixed_sequence()
     label = "spells: as a share of the best fixed sequence of battles"

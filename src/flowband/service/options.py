@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from flowband.core.errors import FlowbandError, quote
 from flowband.service.limits import SHORTEST_KEY
@@ -68,6 +69,7 @@ class Options:
             )
 
 
+@lru_cache(16)
 def is_loopback(host: str) -> bool:
     """Judged by the text alone: a name that resolves to loopback now may not do so later."""
     try:

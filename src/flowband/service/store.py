@@ -25,6 +25,8 @@ from flowband.service.storage.schema import migrate
 from flowband.service.writer import Job, JobResult, Writer
 
 _CALLS_A_COMMIT = 256
+_LONGEST_HOLD_SECONDS = 0.01
+"""How long answers wait for the next group, which a lock may be keeping."""
 _PLAYERS_AN_EXPIRY = 8
 """In one transaction. Few, since calls wait behind it."""
 _SECONDS_BETWEEN_SCRUBS = 0.2
@@ -146,23 +148,41 @@ class Store:
             thread.shutdown()
 
     async def _drain(self) -> None:
+        """One group is answered, and its callers return, while the database stores the next.
+
+        Answering at once would take Python's lock just when the writer needs it, and leave this
+        thread idle afterwards. Groups of even size keep both busy.
+        """
+        loop, calls = asyncio.get_running_loop(), self._waiting_calls
+        unanswered: list[tuple[asyncio.Future[JobResult], JobResult]] = []
+
+        def answer() -> None:
+            for done, outcome in unanswered:
+                if not done.cancelled():
+                    done.set_result(outcome)
+            unanswered.clear()
+
         while self._waiting:
-            group = self._take(_CALLS_A_COMMIT)
-            commit = partial(self._writer.commit, [job for job, _ in group])
+            calls = min((calls + self._waiting_calls + 1) // 2, _CALLS_A_COMMIT)
+            group = self._take(calls)
+            storing = partial(loop.call_soon_threadsafe, answer)
+            commit = partial(self._writer.commit, [job for job, _ in group], storing)
+            patience = loop.call_later(_LONGEST_HOLD_SECONDS, answer)
             try:
                 outcomes = await self._run(self._writer_thread, commit)
             except Exception as error:
                 group += self._take(self._waiting_calls)  # They would only wait as long again.
                 outcomes = [error] * len(group)
-            for (_, done), outcome in zip(group, outcomes, strict=True):
-                if not done.cancelled():
-                    done.set_result(outcome)
+            patience.cancel()
+            unanswered += zip((done for _, done in group), outcomes, strict=True)
+        answer()
         self._draining = None
 
     def _take(self, calls: int) -> list[tuple[Job, asyncio.Future[JobResult]]]:
-        group = []
+        """At least one job if any waits, since an empty batch has no calls."""
+        group: list[tuple[Job, asyncio.Future[JobResult]]] = []
         left_after = self._waiting_calls - calls
-        while self._waiting and self._waiting_calls > left_after:
+        while self._waiting and (self._waiting_calls > left_after or not group):
             group.append(self._waiting.popleft())
             self._waiting_calls -= len(group[-1][0].calls)
         return group

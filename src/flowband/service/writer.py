@@ -4,7 +4,7 @@ import json
 import random
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from flowband.core.errors import FlowbandError, quote
@@ -56,14 +56,19 @@ class Writer:
         self._observed: Counter[str] = Counter()
         metrics.cached.set_function(self._cache.__len__)
 
-    def commit(self, jobs: Sequence[Job]) -> list[JobResult]:
+    def commit(
+        self, jobs: Sequence[Job], storing: Callable[[], object] = lambda: None
+    ) -> list[JobResult]:
+        """`storing` is called once only the database has work left."""
         keys = {(job.model, call.player) for job in jobs for call in job.calls}
         with self._metrics.commits.time(), self.database.transaction(writing=True):
             records = self._open(keys)
             self._fetch_snapshots(jobs, records)
             transaction = _Transaction(self.database, records, jobs)
             results = [transaction.attempt(job) for job in jobs]
-            self._store([record for record in records.values() if record.events])
+            with self.database.pipeline():
+                self._store([record for record in records.values() if record.events])
+                storing()
         self._keep(records)
         for record in (each for each in records.values() if each.marks):
             self._trends.add(record.row.model, transaction.now, record.marks)

@@ -1,7 +1,7 @@
 """Turns what a game passes in into the run time's numbers, and its problems into errors."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from flowband.core.errors import FlowbandError, quote, unknown_name
@@ -23,11 +23,11 @@ def is_missing(value: object) -> bool:
     return value is None or str(value) in ("nan", "<NA>")
 
 
-def knob_value(knob: Knob, number: float) -> Value:
-    """A knob's value, from the number that the equations read."""
-    if knob.type == "float":
-        return number
-    return knob.choices[int(number)] if knob.choices else int(number)
+def _reader(knob: Knob) -> Callable[[float], Value]:
+    """Gives a knob's value, from the number that the equations read."""
+    if knob.choices:
+        return lambda number: knob.choices[int(number)]
+    return float if knob.type == "float" else int
 
 
 def as_share(value: object, what: str) -> float:
@@ -56,6 +56,7 @@ class Inputs:
         self.names = list(dict.fromkeys([*node_names(game), *game.exposures]))
         self.places = {name: place for place, name in enumerate(self.names)}
         self.measured = {name: self.places[name] for name in (*game.factors, *game.exposures)}
+        self._knobs = [(self.places[name], name, _reader(k)) for name, k in game.knobs.items()]
         self._surroundings = {**game.context, **game.ambiance}
         self._choices = {
             name: {choice: float(place) for place, choice in enumerate(game.choices(name))}
@@ -88,8 +89,11 @@ class Inputs:
 
     def named(self, numbers: Any) -> Settings:
         """The settings in an array with a number for each knob, less those that are NONE."""
-        pairs = zip(self.game.knobs.items(), numbers[: len(self.game.knobs)], strict=True)
-        return {name: knob_value(knob, each) for (name, knob), each in pairs if each != NONE}
+        settings = {}
+        for place, name, as_value in self._knobs:
+            if (number := numbers[place]) != NONE:
+                settings[name] = as_value(number)
+        return settings
 
     def givens(self, given: object, what: str) -> dict[str, Value | None]:
         """Checked context or traits. None stands for a value that is not known."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any, ClassVar
 
 Key = tuple[str, str]
@@ -47,6 +47,10 @@ class Database(ABC):
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         cursor = self._connection.execute(sql, parameters)
         return list(cursor.fetchall()) if cursor.description else []
+
+    def pipeline(self) -> AbstractContextManager[object]:
+        """A block of queries that give no rows. A server gets them all without waiting for each."""
+        return nullcontext()
 
     def describe(self, error: Exception) -> str:
         return " ".join(str(error).split())

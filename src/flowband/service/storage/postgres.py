@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
 import psycopg
@@ -69,6 +70,9 @@ class Postgres(Database):
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         return super().query(sql.replace("?", "%s"), parameters)
+
+    def pipeline(self) -> AbstractContextManager[object]:
+        return self._connection.pipeline()  # type: ignore[no-any-return]
 
     def lock(self, keys: Iterable[Key]) -> None:
         # Taken in order, so that two processes cannot each wait for the other.
