@@ -117,7 +117,7 @@ def test_equations_that_overflow_leave_the_knobs_alone_and_raise_no_warning(rate
 
 @pytest.mark.parametrize("seed", [5, 9, 11, 17])
 def test_the_climb_ends_where_huge_coefficients_cancel(seed):
-    """As they do once the delta rule has thrashed. Rounding then makes an idle knob seem to help."""
+    """As they do once the delta rule has thrashed. Rounding makes an idle knob seem to help."""
     dice = Random(seed)
     sizes = {f"k{n}": dice.uniform(-1e9, 1e9) for n in range(3 + seed % 6)}
     knobs = {name: Knob(type="int", min=0, max=9, initial=5) for name in sizes}
