@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
+from flowband.cluster import on_a_worker
 from flowband.compiler.backends import backend
 from flowband.core.arrays import Array, Indices
 from flowband.core.progress import Progress, silent
@@ -132,7 +133,7 @@ def replay(
         return int(plays.starts[players[1]])
 
     cuts = np.searchsorted(plays.starts, [*range(0, len(plays), _ROWS_A_CALL), len(plays)])
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as threads:
+    with ThreadPoolExecutor(1 if on_a_worker.get() else numba.config.NUMBA_NUM_THREADS) as threads:
         for done in threads.map(play, pairwise(np.unique(cuts).tolist())):
             progress("Forecasting", done, len(plays))
     return RowForecasts._make([*forecasts.T, abilities])
