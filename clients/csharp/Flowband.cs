@@ -42,8 +42,8 @@ namespace Flowband
         const int LargestBatch = 100, LongestQueue = 10000, TimeoutMs = 15000;
         const double FirstRetrySeconds = 0.25, LongestRetrySeconds = 10;
 
-        /// <summary>POSTs JSON without blocking, then calls back once, on any thread, with the status
-        /// (0 for no answer) and the reply.</summary>
+        /// <summary>POSTs JSON without blocking, or GETs if the body is null. Then calls back once, on
+        /// any thread, with the status (0 for no answer) and the reply.</summary>
         public delegate void Sender(string url, string token, string body, Action<int, string> done);
 
         /// <summary>The latest settings from the service, or else those passed in.</summary>
@@ -72,11 +72,11 @@ namespace Flowband
             }
         }
         /// <summary>Replace this where there are no threads, as in Unity's WebGL player.</summary>
-        public Sender Transport = PostInBackground;
+        public Sender Transport = SendInBackground;
         public event Action<Data> Decided;
         public event Action<string> Refused;
 
-        readonly string model, players;
+        readonly string model, modelUrl;
         readonly List<Data> queue = new List<Data>();
         readonly ConcurrentQueue<Action> answers = new ConcurrentQueue<Action>();
         readonly HashSet<string> reported = new HashSet<string>();
@@ -103,7 +103,7 @@ namespace Flowband
             if (player == "" || player == "." || player == "..")
                 throw new ArgumentException("Give a player's id, or null to enrol a new one.", "player");
             this.model = model;
-            players = url.TrimEnd('/') + "/v1/models/" + Uri.EscapeDataString(model) + "/players";
+            modelUrl = url.TrimEnd('/') + "/v1/models/" + Uri.EscapeDataString(model);
             Player = player;
             var states = SaveFile.Read(saved);
             var mine = states.Find(IsMine) ?? new Data();
@@ -174,6 +174,14 @@ namespace Flowband
                 if (status / 100 == 4) Report(Detail(reply));
                 done(status == 200 ? reply : null);
             });
+        }
+
+        /// <summary>The model in service, for an exported game to Load. On failure it is null.</summary>
+        public void FetchModel(Action<string> done)
+        {
+            string whose = Player == null ? "" : "?player=" + Uri.EscapeDataString(Player);
+            Transport(modelUrl + "/data" + whose, Token, null, (status, text) => answers.Enqueue(() =>
+                done(status == 200 && text.StartsWith("{\"flowband\"", StringComparison.Ordinal) ? text : null)));
         }
 
         /// <summary>Text for the game's save file. It holds the player's token. Where two copies of
@@ -277,7 +285,7 @@ namespace Flowband
 
         void Enrol()
         {
-            Request(players, new Data(), (status, reply, _) =>
+            Request(modelUrl + "/players", new Data(), (status, reply, _) =>
             {
                 if (status != 200 || !reply.ContainsKey("token")) { BackOff(status, reply); return; }
                 failures = 0;
@@ -378,7 +386,7 @@ namespace Flowband
 
         string PlayerUrl(string route)
         {
-            return players + "/" + Uri.EscapeDataString(Player) + "/" + route;
+            return modelUrl + "/players/" + Uri.EscapeDataString(Player) + "/" + route;
         }
 
         static string NewId()
@@ -420,7 +428,7 @@ namespace Flowband
             });
         }
 
-        static void PostInBackground(string url, string token, string body, Action<int, string> done)
+        static void SendInBackground(string url, string token, string body, Action<int, string> done)
         {
             ThreadPool.QueueUserWorkItem(_ =>
             {
@@ -428,7 +436,7 @@ namespace Flowband
                 string text = null;
                 try
                 {
-                    using (var response = Respond(url, token, Encoding.UTF8.GetBytes(body)))
+                    using (var response = Respond(url, token, body))
                     using (var reader = new StreamReader(response.GetResponseStream()))
                     {
                         text = reader.ReadToEnd();
@@ -440,17 +448,21 @@ namespace Flowband
             });
         }
 
-        static HttpWebResponse Respond(string url, string token, byte[] body)
+        static HttpWebResponse Respond(string url, string token, string body)
         {
             var request = (HttpWebRequest)WebRequest.Create(url);
-            request.Method = "POST";
-            request.ContentType = "application/json";
             request.Timeout = request.ReadWriteTimeout = TimeoutMs;
             request.AllowAutoRedirect = false;
             request.ServicePoint.Expect100Continue = false;
             request.ServicePoint.UseNagleAlgorithm = false;
             if (token != null) request.Headers["Authorization"] = "Bearer " + token;
-            using (var stream = request.GetRequestStream()) stream.Write(body, 0, body.Length);
+            if (body != null)
+            {
+                request.Method = "POST";
+                request.ContentType = "application/json";
+                byte[] bytes = Encoding.UTF8.GetBytes(body);
+                using (var stream = request.GetRequestStream()) stream.Write(bytes, 0, bytes.Length);
+            }
             try { return (HttpWebResponse)request.GetResponse(); }
             catch (WebException error) when (error.Response != null)
             {

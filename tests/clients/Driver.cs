@@ -61,6 +61,11 @@ static class Driver
                 client.Ask((string)first, (Data)second, reply => answer = reply);
                 RunFrames(() => answer != null, 30);
                 return answer;
+            case "fetchModel":
+                Data fetched = null;
+                client.FetchModel(text => fetched = new Data { { "data", text } });
+                RunFrames(() => fetched != null, 30);
+                return fetched;
             default: throw new ArgumentException(name);
         }
         return null;

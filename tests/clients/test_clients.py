@@ -164,3 +164,10 @@ def test_the_example_runs(programs, tmp_path):
         assert (run.returncode, run.stderr, "Round 5" in run.stdout) == (0, "", True)
         [player] = server.http.get("/v1/models/game/players").json()["players"]
     assert player["observations"] == 5
+
+
+def test_the_model_in_service_is_fetched(game, server):
+    game.open()
+    assert game("fetchModel")["result"]["data"] == server.http.get("/v1/models/arena/data").text
+    game.open("no such model", token="none")
+    assert not game("fetchModel")["result"].get("data")

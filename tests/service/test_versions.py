@@ -2,7 +2,7 @@
 
 import pytest
 
-from flowband import CausalModel
+from flowband import CausalModel, FlowbandError
 from flowband.export import export_model
 from tests.service.calls import ADA, ARENA, KEY, PUZZLES, bearer, post
 from tests.service.models import GAME, write_game
@@ -59,6 +59,17 @@ def test_the_data_are_the_exports_and_are_sent_only_when_they_have_changed(start
     aim_at(http, arena, 5)
     changed = http.get(f"{ARENA}/data", headers={"If-None-Match": tag})
     assert (changed.status_code, changed.text) == (200, export_model(arena, "data").source)
+
+
+def test_the_data_keep_the_campaign_that_a_game_was_exported_with(start, puzzles, tmp_path):
+    campaign = tmp_path / "campaign.toml"
+    campaign.write_text("length = 3\ncurve = 0.6\n")
+    data = start(campaigns={"puzzles": campaign}).get(f"{PUZZLES}/data").text
+    assert data == export_model(puzzles, "data", campaign=campaign).source
+    assert data != export_model(puzzles, "data").source
+    for name, fault in {"arena": "goes with a skill model", "puzzle": "puzzles"}.items():
+        with pytest.raises(FlowbandError, match=fault):
+            start(campaigns={name: campaign})
 
 
 @pytest.mark.parametrize("enrolling", [False, True])

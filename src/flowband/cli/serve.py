@@ -30,6 +30,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--learn", action="store_true", help="refit as events arrive, and serve better models")
     add("--keep-days", type=float, metavar="N", help="expire older events (default: keep all)")
+    add(
+        "--campaign",
+        action="append",
+        nargs=2,
+        default=[],
+        metavar=("NAME", "FILE.toml"),
+        help="goes into the data that exported games fetch of this model; repeatable",
+    )
     add = parser.add_argument_group("access").add_argument
     add("--key-file", metavar="FILE", help="holds the operator's key (default: $FLOWBAND_KEY)")
     add(
@@ -67,6 +75,7 @@ def run(arguments: argparse.Namespace) -> None:
         cache=arguments.cache,
         keep_days=arguments.keep_days,
         learn=arguments.learn,
+        campaigns=dict(arguments.campaign),
     )
     try:
         from flowband.service.app import serve

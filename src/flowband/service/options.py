@@ -2,10 +2,12 @@
 
 import ipaddress
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from flowband.core.errors import FlowbandError, quote
+from flowband.core.files import PathLike
 from flowband.service.limits import SHORTEST_KEY
 
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/\sA-Z]+")
@@ -34,6 +36,8 @@ class Options:
     """Events older than this expire. By default none does."""
     learn: bool = False
     """Refit as events arrive, and serve each model that is better."""
+    campaigns: Mapping[str, PathLike] = field(default_factory=dict)
+    """By model, the campaign that its exported games keep when they load its data."""
 
     def __post_init__(self) -> None:
         self._check_exposure()

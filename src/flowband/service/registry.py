@@ -25,6 +25,7 @@ from flowband.service.served_skill import ServedSkillModel
 from flowband.service.storage import versions
 from flowband.service.storage.database import Database
 from flowband.service.store import Store
+from flowband.tailoring.planning.campaign import Campaign
 
 _log = logging.getLogger("flowband.service")
 
@@ -43,6 +44,9 @@ class ModelRegistry:
         self._loading = asyncio.Lock()
         files = {name: _read(path) for name, path in self._paths.items()}
         self.models = {name: served for name, (served, _) in files.items()}
+        self._campaigns = {name: Campaign.load(path) for name, path in options.campaigns.items()}
+        for name in self._campaigns:
+            self.exported(name)  # A campaign that does not suit its model stops the start.
         self.store = Store(options, self.models, metrics)
         for name, (served, text) in files.items():
             state = self.store.prepare(partial(_offer, name=name, served=served, text=text))
@@ -55,6 +59,10 @@ class ModelRegistry:
         if name not in self.models:
             raise RefusalError(404, str(unknown_name("model", name, self.models)))
         return self.models[name]
+
+    def exported(self, name: str) -> tuple[str, str]:
+        """The model in service as data, with any campaign, and its entity tag."""
+        return self.find(name).exported(self._campaigns.get(name))
 
     async def reload(self, name: str) -> None:
         """Calls go on meanwhile. If the file is of no use, the model in service stays."""

@@ -68,18 +68,18 @@ class ServedModel(ABC):
         self._exporting = threading.Lock()
         self._exported: tuple[str, str] | None = None
 
-    def exported(self) -> tuple[str, str]:
+    def exported(self, campaign: object) -> tuple[str, str]:
         """The model as data for an exported game, and its entity tag. Made once, on first use."""
         from flowband.export.payload import payload_of
 
         with self._exporting:
             if self._exported is None:
-                text = payload_of(self.model).sealed()
+                text = payload_of(self.model, campaign).sealed()
                 self._exported = text, f'"{hashlib.sha256(text.encode()).hexdigest()[:32]}"'
             return self._exported
 
     def start(self, saved: str | None) -> Any:
-        """A new or resumed Tuner or Player. Building one costs far more than resuming one."""
+        """A new or resumed Tuner or Player. A spare one is quicker than building another."""
         try:
             live = self._spares.pop()
         except IndexError:

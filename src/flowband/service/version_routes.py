@@ -95,8 +95,7 @@ async def data(
 ) -> Response:
     """The model in service, as `flowband export --to data` writes it, for a game to `load`."""
     service = service_of(request)
-    served = service.registry.find(model)
-    text, tag = await asyncio.to_thread(served.exported)
+    text, tag = await asyncio.to_thread(service.registry.exported, model)
     shared = service.options.allow_enrolment
     caching = f"public, max-age={_SHARED_SECONDS}" if shared else "private, no-cache"
     headers = PRIVATE | {"cache-control": caching, "etag": tag}
