@@ -7,7 +7,7 @@ from flowband.cli import skill_options
 from flowband.cli.options import add_out, add_seed
 from flowband.cli.output import add_output_options, notice, progress_bar, show
 from flowband.cli.reading import add_reading_options, reading_options
-from flowband.core.documents import kind_of
+from flowband.core.documents import is_description, kind_of
 from flowband.core.errors import FlowbandError
 
 _SKILL_ONLY = ("method", "feature", "attempts", "kind", "lower_is_better", "rank")
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _is_causal(model: str | None) -> bool:
     if model is None:
         return False
-    return Path(model).suffix.lower() in (".toml", ".txt") or kind_of(model) != "skill model"
+    return is_description(model) or kind_of(model) != "skill model"
 
 
 def run(arguments: argparse.Namespace) -> None:

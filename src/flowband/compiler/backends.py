@@ -52,7 +52,7 @@ class NativeBackend(Backend):
 
     def builder(self, make: Callable[[], _Record]) -> Callable[[], _Record]:
         record = make()
-        return self._structs.Template(record, type(record)).copy
+        return self._structs.Prototype(record, type(record)).copy
 
 
 def backend(entries: Iterable[Callable[..., Any]], compiled: bool, brief: bool = False) -> Backend:

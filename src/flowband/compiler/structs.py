@@ -31,7 +31,7 @@ class _Part(NamedTuple):
         return view
 
 
-class Template:
+class Prototype:
     """The bytes of a record or an array. What is in C's memory already is shared by its copies."""
 
     def __init__(self, value: Any, kind: Type) -> None:
@@ -86,7 +86,7 @@ class Template:
 
 def mirrored(value: Any, kind: Type) -> Any:
     """A record or an array in C's memory."""
-    return value if _is_native(value, kind) else Template(value, kind).copy()
+    return value if _is_native(value, kind) else Prototype(value, kind).copy()
 
 
 def c_type(kind: Type) -> Any:

@@ -7,6 +7,7 @@ import json
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from flowband.core.errors import FlowbandError, quote
@@ -88,6 +89,11 @@ def reporting_damage(where: str) -> Iterator[None]:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise FlowbandError(f"{where}: damaged ({error}). Use an earlier copy.") from None
+
+
+def is_description(path: PathLike) -> bool:
+    """A `game.toml` or a GODMODE file, as against a stored document."""
+    return Path(path).suffix.lower() in (".toml", ".txt")
 
 
 def kind_of(path: PathLike) -> str:

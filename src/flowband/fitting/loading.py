@@ -1,8 +1,6 @@
 """Opening a model of either kind."""
 
-from pathlib import Path
-
-from flowband.core.documents import LARGEST_MODEL, kind_in
+from flowband.core.documents import LARGEST_MODEL, is_description, kind_in
 from flowband.core.files import PathLike, read_text
 from flowband.tailoring.model import KIND, SkillModel
 from flowband.tuning.model import CausalModel
@@ -14,7 +12,7 @@ def open_model(source: Model | PathLike) -> Model:
     """A fitted model's file, a `game.toml`, a GODMODE file, or a model that is already open."""
     if isinstance(source, Model):
         return source
-    if Path(source).suffix.lower() in (".toml", ".txt"):
+    if is_description(source):
         return CausalModel.load(source)
     return model_in(read_text(source, LARGEST_MODEL), str(source))
 

@@ -18,9 +18,9 @@ from flowband.tuning.sampled import WEAKEST
 
 @kernel
 def pose(
-    machine: TunerMachine, stronger: Floats, units: Floats, standing: float, tuned: bool
+    machine: TunerMachine, stronger: Floats, units: Floats, ability: float, tuned: bool
 ) -> None:
-    """Put in `glance` a player who is `standing` standard deviations better than is typical."""
+    """Put in `glance` a player who is `ability` standard deviations better than is typical."""
     model = machine.model
     population = model.population
     view = machine.glance
@@ -30,13 +30,13 @@ def pose(
         first = population.slot_starts[block]
         for slot in range(first, population.slot_starts[block + 1]):
             at = population.starts[block] + slot - first
-            view.belief[at] += standing * stronger[at]
+            view.belief[at] += ability * stronger[at]
             if population.signed[slot] >= 0:
                 view.belief[at] = max(view.belief[at], WEAKEST)
     read_weights(model, view)
     place_inputs(machine, machine.givens.values, view.values)
     if tuned:
-        copy(machine.steering.values, view.values, model.knobs.count)
+        copy(machine.knob_state.values, view.values, model.knobs.count)
 
 
 @kernel
@@ -54,7 +54,7 @@ def set_posed(machine: TunerMachine, node: int, value: float) -> None:
 @kernel
 def survey_belief(machine: TunerMachine) -> None:
     survey_player(machine)
-    copy(machine.steering.values, machine.survey.point, machine.model.knobs.count)
+    copy(machine.knob_state.values, machine.survey.point, machine.model.knobs.count)
     measure(machine)
 
 

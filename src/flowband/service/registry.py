@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from flowband import SkillModel
-from flowband.core.documents import LARGEST_MODEL
+from flowband.core.documents import LARGEST_MODEL, is_description
 from flowband.core.errors import FlowbandError, unknown_name
 from flowband.core.files import PathLike, read_text
 from flowband.fitting.loading import Model, model_in, open_model
@@ -136,7 +136,7 @@ def served_model(model: Model) -> ServedModel:
 
 def _read(path: Path) -> tuple[ServedModel, str]:
     """A fitted model is stored as its file has it, since its players go by that file's checksum."""
-    if path.suffix.lower() in (".toml", ".txt"):
+    if is_description(path):
         model = open_model(path)
         return served_model(model), model.to_text()
     text = read_text(path, LARGEST_MODEL)

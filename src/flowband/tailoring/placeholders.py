@@ -11,7 +11,7 @@ from flowband.core.errors import unknown_name
 _BLANK = re.compile(r"\{([^{}]*)\}")
 
 
-def blanks(text: str) -> list[str]:
+def placeholders_in(text: str) -> list[str]:
     """The names that stand between braces."""
     return _BLANK.findall(text)
 

@@ -60,12 +60,12 @@ class Adjuster:
     @property
     def settings(self) -> Settings:
         """The settings in force."""
-        return self._inputs.named(self.machine.steering.values)
+        return self._inputs.named(self.machine.knob_state.values)
 
     @property
     def pending(self) -> Settings:
         """Changes that wait for their knobs' events."""
-        return self._inputs.named(self.machine.steering.waiting)
+        return self._inputs.named(self.machine.knob_state.waiting)
 
     @property
     def context(self) -> Settings:
@@ -74,18 +74,18 @@ class Adjuster:
     @property
     def dealt(self) -> float | None:
         """The target that a trial has dealt, if any."""
-        target: float = self.machine.steering.dealt
+        target: float = self.machine.knob_state.dealt
         return None if target == NONE else target
 
     @property
     def controls(self) -> Controls:
-        steering, named = self.machine.steering, self._inputs.named
+        knob_state, named = self.machine.knob_state, self._inputs.named
         words = {size: word for word, size in NAMED_OFFSETS.items()}
-        lows, highs = named(steering.lows), named(steering.highs)
+        lows, highs = named(knob_state.lows), named(knob_state.highs)
         return Controls(
-            MODES[steering.mode],  # type: ignore[arg-type]
-            words.get(steering.named_offset, steering.offset),
-            named(steering.pins),
+            MODES[knob_state.mode],  # type: ignore[arg-type]
+            words.get(knob_state.named_offset, knob_state.offset),
+            named(knob_state.pins),
             {name: (lows[name], highs[name]) for name in lows},
         )
 
@@ -111,14 +111,14 @@ class Adjuster:
         if context is not None:
             self._stage_givens(self._inputs.givens(context, "context"))
         self._adjust(*arguments)
-        return self._inputs.named(self.machine.steering.values)
+        return self._inputs.named(self.machine.knob_state.values)
 
     def event(self, name: str) -> Settings:
         """Put in force the changes that waited for this event."""
         events = dict.fromkeys(knob.event for knob in self.model.game.knobs.values() if knob.event)
         if not isinstance(name, str) or name not in events:
             raise unknown_name("event", name, events)
-        self._lend(name)
+        self._stage_text(name)
         self._run.fire(self.machine)
         return self.settings
 
@@ -213,7 +213,7 @@ class Adjuster:
     def _survey(self) -> None:
         self._run.survey_player(self.machine)
 
-    def _lend(self, text: str) -> None:
+    def _stage_text(self, text: str) -> None:
         data = text.encode(errors="replace")
         self.machine.call.text[: len(data)] = data
         self.machine.call.text_length = len(data)
@@ -221,7 +221,7 @@ class Adjuster:
     def _stage_givens(self, givens: Mapping[str, Value | None]) -> None:
         for name, value in givens.items():
             if isinstance(value, str):
-                self._lend(value)
+                self._stage_text(value)
             number = NONE if value is None or isinstance(value, str) else float(value)
             self._run.stage(self.machine, self._inputs.places[name], number)
 
@@ -322,7 +322,7 @@ class Tuner(Adjuster):
                 self._stage(settings, context)
             now = NONE if at is None else as_seconds(at)
             if id is not None:
-                self._lend(as_id(id, "id"))
+                self._stage_text(as_id(id, "id"))
             if self._run.observe(machine, now, length):
                 return True
             if call.problem:

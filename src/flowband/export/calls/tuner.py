@@ -24,7 +24,7 @@ def start(machine: TunerMachine) -> None:
 
 
 @kernel
-def _lend(machine: TunerMachine, length: int) -> None:
+def _stage_text(machine: TunerMachine, length: int) -> None:
     if length > LONGEST_TEXT:
         refuse(machine, BAD_VALUE, -1)
     machine.call.text_length = min(length, LONGEST_TEXT)
@@ -46,13 +46,13 @@ def place(machine: TunerMachine, name: float, roles: int) -> int:
 
 @kernel
 def give(machine: TunerMachine, node: int, number: float, length: int) -> None:
-    _lend(machine, length)
+    _stage_text(machine, length)
     staging.stage(machine, node, _REFUSED if number == NONE and length > 0 else number)
 
 
 @kernel
 def learn(machine: TunerMachine, at: float, duration: float, id_length: int) -> bool:
-    _lend(machine, id_length)
+    _stage_text(machine, id_length)
     return observing.observe(machine, at, duration)
 
 
@@ -73,7 +73,7 @@ def expected(machine: TunerMachine, factor: float) -> float:
 
 @kernel
 def event(machine: TunerMachine, length: int) -> None:
-    _lend(machine, length)
+    _stage_text(machine, length)
     calls.fire(machine)
 
 
@@ -97,14 +97,14 @@ def shift(machine: TunerMachine, offset: float, name: float) -> None:
 @kernel
 def difficulty(machine: TunerMachine) -> int:
     """A place among NAMED_OFFSETS, which is the middle one unless another is in force."""
-    named = machine.steering.named_offset
+    named = machine.knob_state.named_offset
     return 1 if named in (NONE, 0.0) else (0 if named < 0.0 else 2)
 
 
 @kernel
 def setting(machine: TunerMachine, knob: int, number: float, length: int) -> float:
     """For `pin` and `bound`, which pass over one that was refused."""
-    _lend(machine, length)
+    _stage_text(machine, length)
     value = staging.setting_from(machine, knob, number) if knob >= 0 else _REFUSED
     return _REFUSED if value == NONE and (number != NONE or length > 0) else value
 
@@ -138,7 +138,7 @@ def fact(machine: TunerMachine, which: int) -> float:
 
 @kernel
 def dealt(machine: TunerMachine) -> float:
-    return machine.steering.dealt
+    return machine.knob_state.dealt
 
 
 ENTRIES = (

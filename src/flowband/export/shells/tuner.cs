@@ -88,22 +88,22 @@
         static readonly string[] Statuses = { {{ statuses | map("text") | join(", ") }} };
 
         /// <summary>The settings in force.</summary>
-        public Knobs Settings { get { return Named(new Knobs { Source = link }, link.M.steering.values); } }
+        public Knobs Settings { get { return Named(new Knobs { Source = link }, link.M.knob_state.values); } }
 
         /// <summary>Changes that wait for their knobs' events.</summary>
-        public Values Pending { get { return Named(new Values(), link.M.steering.waiting); } }
+        public Values Pending { get { return Named(new Values(), link.M.knob_state.waiting); } }
 
         /// <summary>Frozen keeps the settings, and Off returns to the initial ones. Learning goes on.</summary>
         public Mode Mode
         {
-            get { return (Mode)link.M.steering.mode; }
+            get { return (Mode)link.M.knob_state.mode; }
             set { K.k_switch_to(link.Begin(), Word(Modes, (int)value)); Obeyed(); }
         }
 
         /// <summary>Added to the target, in its own units. It replaces any <c>Difficulty</c>.</summary>
         public double Offset
         {
-            get { return link.M.steering.offset; }
+            get { return link.M.knob_state.offset; }
             set { K.k_shift(link.Begin(), value, Link.None); Obeyed(); }
         }
 

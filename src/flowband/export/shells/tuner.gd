@@ -9,13 +9,13 @@
 {% block names %}"names": spelled(first.model_.names_), "choices": spelled(first.model_.choices_){% endblock %}
 {% block properties %}
 			"settings":
-				return _named(_link.m.steering_.values_)
+				return _named(_link.m.knob_state_.values_)
 			"pending":
-				return _named(_link.m.steering_.waiting_)
+				return _named(_link.m.knob_state_.waiting_)
 			"mode":
-				return [{{ modes | map("text") | join(", ") }}][_link.m.steering_.mode_]
+				return [{{ modes | map("text") | join(", ") }}][_link.m.knob_state_.mode_]
 			"offset":
-				var shift = _link.m.steering_.offset_
+				var shift = _link.m.knob_state_.offset_
 				return shift if shift != 0.0 else [{{ difficulties | map("text") | join(", ") }}][K.k_difficulty(_link.m)]
 {% endblock %}
 {% block api %}

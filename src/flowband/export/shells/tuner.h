@@ -105,21 +105,21 @@ static inline const char *$_status($_tuner *t) {
 }
 
 /* Fills in the settings in force, at most @_KNOBS, and counts them. A choice's number is its place in the list. */
-static inline size_t $_settings($_tuner *t, $_value *settings) { return $_k_listed(t, $_k_machine(t)->steering_->values_, settings); }
+static inline size_t $_settings($_tuner *t, $_value *settings) { return $_k_listed(t, $_k_machine(t)->knob_state_->values_, settings); }
 
 /* The same for the changes that wait for their events. */
-static inline size_t $_pending($_tuner *t, $_value *changes) { return $_k_listed(t, $_k_machine(t)->steering_->waiting_, changes); }
+static inline size_t $_pending($_tuner *t, $_value *changes) { return $_k_listed(t, $_k_machine(t)->knob_state_->waiting_, changes); }
 
 /* One knob's setting: 0, and a problem, for a name that is no knob's. */
 static inline double $_number($_tuner *t, const char *knob) {
   int place = $_k_knob_called(t, knob);
-  return place < 0 ? 0 : t->m->steering_->values_[place];
+  return place < 0 ? 0 : t->m->knob_state_->values_[place];
 }
 
 /* One knob's choice: "" for a name that is no choice's. */
 static inline const char *$_choice($_tuner *t, const char *knob) {
   int place = $_k_knob_called(t, knob);
-  const char *text = place < 0 ? NULL : $_k_named(t, place, t->m->steering_->values_[place]).text;
+  const char *text = place < 0 ? NULL : $_k_named(t, place, t->m->knob_state_->values_[place]).text;
   return text ? text : "";
 }
 
@@ -146,7 +146,7 @@ static inline bool $_set_mode($_tuner *t, const char *mode) {
 
 static inline const char *$_mode($_tuner *t) {
   static const char *const modes[] = { {{ modes | map("text") | join(", ") }} };
-  return modes[$_k_machine(t)->steering_->mode_];
+  return modes[$_k_machine(t)->knob_state_->mode_];
 }
 
 /* Adds to the target, in its own units. */
@@ -155,7 +155,7 @@ static inline bool $_set_offset($_tuner *t, double offset) {
   return $_k_obeyed(t);
 }
 
-static inline double $_offset($_tuner *t) { return $_k_machine(t)->steering_->offset_; }
+static inline double $_offset($_tuner *t) { return $_k_machine(t)->knob_state_->offset_; }
 
 /* An offset by name: "easy", "normal" or "hard". */
 static inline bool $_set_difficulty($_tuner *t, const char *difficulty) {

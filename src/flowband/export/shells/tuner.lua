@@ -36,13 +36,13 @@ function Tuner.new(saved, options)
 end
 
 -- The settings in force, and the changes that wait for their knobs' events.
-function read.settings(link) return named(link, link.m.steering.values) end
-function read.pending(link) return named(link, link.m.steering.waiting) end
+function read.settings(link) return named(link, link.m.knob_state.values) end
+function read.pending(link) return named(link, link.m.knob_state.waiting) end
 
-function read.mode(link) return ({ {{ modes | map("text") | join(", ") }} })[link.m.steering.mode + 1] end
+function read.mode(link) return ({ {{ modes | map("text") | join(", ") }} })[link.m.knob_state.mode + 1] end
 
 function read.offset(link)
-  return link.m.steering.offset ~= 0 and link.m.steering.offset or ({ {{ difficulties | map("text") | join(", ") }} })[K._difficulty(link.m) + 1]
+  return link.m.knob_state.offset ~= 0 and link.m.knob_state.offset or ({ {{ difficulties | map("text") | join(", ") }} })[K._difficulty(link.m) + 1]
 end
 
 -- Learns from any subset of the factors. Options: `settings` and `context`, where they differed

@@ -21,22 +21,22 @@
 
   /** The settings in force. */
   get settings() {
-    return this.#named(this.#link.m.steering.values);
+    return this.#named(this.#link.m.knob_state.values);
   }
 
   /** Changes that wait for their knobs' events. */
   get pending() {
-    return this.#named(this.#link.m.steering.waiting);
+    return this.#named(this.#link.m.knob_state.waiting);
   }
 
   /** "on", "frozen" or "off". */
   get mode() {
-    return [{{ modes | map("text") | join(", ") }}][this.#link.m.steering.mode];
+    return [{{ modes | map("text") | join(", ") }}][this.#link.m.knob_state.mode];
   }
 
   /** "easy", "normal", "hard", or a number other than 0. */
   get offset() {
-    return this.#link.m.steering.offset || [{{ difficulties | map("text") | join(", ") }}][k_difficulty(this.#link.m)];
+    return this.#link.m.knob_state.offset || [{{ difficulties | map("text") | join(", ") }}][k_difficulty(this.#link.m)];
   }
 
   /**

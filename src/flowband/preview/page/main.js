@@ -99,8 +99,8 @@ function drawRun() {
 }
 
 function drawSkill(frame) {
-  const { skill, standing } = frame, slider = find("skill"), isIdle = standing === undefined;
-  slider.value = Math.round(100 * (isIdle ? (skill?.[1] ?? 0.5) : shareBelow(standing)));
+  const { skill, ability } = frame, slider = find("skill"), isIdle = ability === undefined;
+  slider.value = Math.round(100 * (isIdle ? (skill?.[1] ?? 0.5) : shareBelow(ability)));
   slider.classList.toggle("idle", isIdle);
   slider.ariaValueText = `${BETTER} than ${slider.value}% of players`;
   say("skill-words", isIdle ? "" : `${BETTER} than ${slider.value}%`);

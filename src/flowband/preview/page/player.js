@@ -67,14 +67,14 @@ export class Session {
   }
 
   /** Simulated players gain from practice as the model says that players do. */
-  truth(standing, tuned = true) {
-    k_reset(oracle.machine, standing);
+  truth(ability, tuned = true) {
+    k_reset(oracle.machine, ability);
     const ahead = this.player.observations;
     return [mean((tuned ? [this.challenge] : sample).map((id) => forecastOf(oracle, id, { ahead }).mean))];
   }
 
-  play(standing, draw, at) {
-    k_reset(oracle.machine, standing);
+  play(ability, draw, at) {
+    k_reset(oracle.machine, ability);
     const ahead = this.player.observations;
     return this.#observe((part) => resultAt(oracle.forecast(part[0], { ...described(part), ahead }), draw()), at);
   }

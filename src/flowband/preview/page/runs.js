@@ -1,20 +1,20 @@
-// Runs of rounds, and what they come to. A step is one round: a simulated player's `standing` in
+// Runs of rounds, and what they come to. A step is one round: a simulated player's `ability` in
 // standard deviations, or a `value` that was played by hand, or neither if it is still to play.
 import { deviationsAt, luck, mean, shareBelow } from "./chance.js";
 import { gauges, Session } from "./tuner.js"; // Or player.js.
 import { BETTER, capital, facts, mainTarget, missWords, STRONG, WEAK } from "./words.js";
 
 const WEEK = 7 * 86400;
-const STANDINGS = Array.from({ length: 13 }, (_, i) => (i - 6) / 2);
+const ABILITIES = Array.from({ length: 13 }, (_, i) => (i - 6) / 2);
 const TENTH = deviationsAt(0.9);
 const HALF_WAY = Math.floor(facts.rounds / 2);
 export const LAST_ROUNDS = Math.ceil(facts.rounds / 6);
 
-export const steady = (standing) => Array.from({ length: facts.rounds }, () => ({ standing }));
+export const steady = (ability) => Array.from({ length: facts.rounds }, () => ({ ability }));
 
 /** A typical or a strong player, who changes half way. */
 function changing(before, after, first) {
-  const step = (since) => ({ standing: after(since), ...(since ? {} : first) });
+  const step = (since) => ({ ability: after(since), ...(since ? {} : first) });
   return steady(before).map((early, round) => (round < HALF_WAY ? early : step(round - HALF_WAY)));
 }
 
@@ -41,14 +41,14 @@ export const SCENARIOS = [
 export function run(design, steps, seed, closely = false) {
   const session = new Session(design), draw = luck(seed), frames = [];
   let at = 0;
-  for (const [round, { standing, value, turn }] of steps.entries()) {
+  for (const [round, { ability, value, turn }] of steps.entries()) {
     if (turn === "break") at += Math.max(WEEK, 2 * facts.breakSeconds);
     const frame = session.decide(round, at);
     if (!frame) break;
-    Object.assign(frame, { round: round + 1, turn, at, standing }, closely && { skill: believedSkill(session, frame.watches[0]) });
-    if (standing !== undefined) {
-      Object.assign(frame, { truth: session.truth(standing), untuned: session.truth(standing, false) });
-      Object.assign(frame, session.play(standing, draw, at));
+    Object.assign(frame, { round: round + 1, turn, at, ability }, closely && { skill: believedSkill(session, frame.watches[0]) });
+    if (ability !== undefined) {
+      Object.assign(frame, { truth: session.truth(ability), untuned: session.truth(ability, false) });
+      Object.assign(frame, session.play(ability, draw, at));
     } else if (value !== undefined) Object.assign(frame, session.enter(value, at));
     frames.push(frame);
   }
@@ -57,13 +57,13 @@ export function run(design, steps, seed, closely = false) {
 
 /** The shares of players who could expect less than the belief's low, middle and high. Null if skill does not order them. */
 function believedSkill(session, { low, expected, high }) {
-  const values = STANDINGS.map((standing) => session.truth(standing)[0]);
+  const values = ABILITIES.map((ability) => session.truth(ability)[0]);
   const way = Math.sign(values.at(-1) - values[0]);
   if (!way || values.some((value, i) => way * (value - values[i - 1]) < 0)) return null;
   const share = (value) => {
     const above = values.findIndex((each) => way * (each - value) > 0);
     if (above <= 0) return above < 0 ? 1 : 0;
-    return shareBelow(STANDINGS[above] - (values[above] - value) / (values[above] - values[above - 1]) / 2);
+    return shareBelow(ABILITIES[above] - (values[above] - value) / (values[above] - values[above - 1]) / 2);
   };
   return [low, expected, high].map(share).sort((a, b) => a - b);
 }

@@ -47,10 +47,10 @@ export class Session {
     return { reason, watches, knobs };
   }
 
-  /** Each node's value for a player of this standing, where `played(node, mean)` gives a factor's. */
-  #nodes(standing, tuned, played) {
+  /** Each node's value for a player of this ability, where `played(node, mean)` gives a factor's. */
+  #nodes(ability, tuned, played) {
     const m = this.tuner.machine;
-    k_pose(m, facts.stronger, facts.units, standing, tuned);
+    k_pose(m, facts.stronger, facts.units, ability, tuned);
     return facts.nodes.map((node) => {
       const expected = k_posed_mean(m, node.place), value = node.kind ? played(node, expected) : expected;
       k_set_posed(m, node.place, value);
@@ -59,15 +59,15 @@ export class Session {
   }
 
   /** What such a player can expect of each target. */
-  truth(standing, tuned = true) {
-    const values = this.#nodes(standing, tuned, (_, expected) => expected);
+  truth(ability, tuned = true) {
+    const values = this.#nodes(ability, tuned, (_, expected) => expected);
     return facts.targets.map(({ node }) => values[node]);
   }
 
   /** Plays a round, and gives each target's result. */
-  play(standing, draw, at) {
+  play(ability, draw, at) {
     const seen = [];
-    const values = this.#nodes(standing, true, (node, expected) => {
+    const values = this.#nodes(ability, true, (node, expected) => {
       seen.push([node, quantile(node, expected * node.length, draw())]);
       return seen.at(-1)[1] / node.length;
     });

@@ -63,7 +63,7 @@ def machine_for(model: CausalTables) -> TunerMachine:
         evidence=evidence_for(model.population),
         lag=Lag(_zeros(LAGS * knobs), _zeros(LAGS), _zeros(LAGS), _zeros(LAGS)),
         agreement=Agreement(),
-        steering=KnobState(*[_zeros(knobs) for _ in range(7)]),  # type: ignore[arg-type]
+        knob_state=KnobState(*[_zeros(knobs) for _ in range(7)]),  # type: ignore[arg-type]
         givens=_givens_for(inputs, knobs),
         met=_zeros(inputs),
         previous=_zeros(graph.factors),

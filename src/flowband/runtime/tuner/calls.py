@@ -53,22 +53,22 @@ def reset(machine: TunerMachine) -> None:
     """A new player."""
     model = machine.model
     knobs = model.knobs
-    steering = machine.steering
+    knob_state = machine.knob_state
     verdict = machine.verdict
     forget_play(machine)
-    copy(knobs.initial, steering.values, knobs.count)
-    copy(knobs.initial, steering.sitting_start, knobs.count)
-    copy(knobs.initial, steering.hardest_held, knobs.count)
+    copy(knobs.initial, knob_state.values, knobs.count)
+    copy(knobs.initial, knob_state.sitting_start, knobs.count)
+    copy(knobs.initial, knob_state.hardest_held, knobs.count)
     copy(knobs.initial, verdict.before, knobs.count)
     copy(knobs.initial, verdict.after, knobs.count)
-    fill(steering.waiting, knobs.count, NONE)
-    fill(steering.pins, knobs.count, NONE)
-    fill(steering.lows, knobs.count, NONE)
-    fill(steering.highs, knobs.count, NONE)
-    steering.mode = ON
-    steering.offset = 0.0
-    steering.named_offset = NONE
-    steering.dealt = NONE
+    fill(knob_state.waiting, knobs.count, NONE)
+    fill(knob_state.pins, knobs.count, NONE)
+    fill(knob_state.lows, knobs.count, NONE)
+    fill(knob_state.highs, knobs.count, NONE)
+    knob_state.mode = ON
+    knob_state.offset = 0.0
+    knob_state.named_offset = NONE
+    knob_state.dealt = NONE
     for node in range(model.graph.plays):
         machine.givens.values[node] = NONE
         machine.givens.label_lengths[node] = 0
@@ -190,7 +190,7 @@ def open_decision(machine: TunerMachine) -> bool:
 
 @kernel
 def adjust(machine: TunerMachine, progress: float, at: float, variety: float, seed: float) -> None:
-    """Choose the next settings, which `steering.values` and `steering.waiting` then hold."""
+    """Choose the next settings, which `knob_state.values` and `knob_state.waiting` then hold."""
     if prepare(machine, progress, at, variety, seed):
         survey_player(machine)
         decide(machine)
@@ -205,7 +205,7 @@ def fire(machine: TunerMachine) -> None:
         refuse(machine, UNKNOWN_NAME, -1)
         return
     examine(machine)
-    release(machine.model.knobs, machine.steering, event)
+    release(machine.model.knobs, machine.knob_state, event)
 
 
 @kernel

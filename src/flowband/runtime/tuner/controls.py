@@ -19,8 +19,8 @@ def set_mode(machine: TunerMachine, mode: int) -> None:
     examine(machine)
     if not ON <= mode <= OFF:
         refuse(machine, BAD_VALUE, -1)
-    elif mode != machine.steering.mode:
-        machine.steering.mode = mode
+    elif mode != machine.knob_state.mode:
+        machine.knob_state.mode = mode
         machine.news = 1
 
 
@@ -28,17 +28,17 @@ def set_mode(machine: TunerMachine, mode: int) -> None:
 def set_offset(machine: TunerMachine, offset: float, named: bool) -> None:
     """A number to add to the first target, or one of NAMED_OFFSETS' values."""
     watches = machine.model.watches
-    steering = machine.steering
+    knob_state = machine.knob_state
     examine(machine)
     impossible = watches.maximize[0] != 0 or (named and watches.harder[0] == 0.0)
     if not is_number(offset) or (offset != 0.0 and impossible):
         refuse(machine, BAD_VALUE, -1)
         return
-    earlier = steering.offset
-    earlier_named = steering.named_offset
-    steering.offset = 0.0 if named else offset
-    steering.named_offset = offset if named else NONE
-    if steering.offset != earlier or steering.named_offset != earlier_named:
+    earlier = knob_state.offset
+    earlier_named = knob_state.named_offset
+    knob_state.offset = 0.0 if named else offset
+    knob_state.named_offset = offset if named else NONE
+    if knob_state.offset != earlier or knob_state.named_offset != earlier_named:
         machine.news = 1
 
 
@@ -48,8 +48,8 @@ def set_dealt(machine: TunerMachine, target: float) -> None:
     examine(machine)
     if target != NONE and (not is_number(target) or machine.model.watches.maximize[0] != 0):
         refuse(machine, BAD_VALUE, -1)
-    elif target != machine.steering.dealt:
-        machine.steering.dealt = target
+    elif target != machine.knob_state.dealt:
+        machine.knob_state.dealt = target
         machine.news = 1
 
 
@@ -57,21 +57,21 @@ def set_dealt(machine: TunerMachine, target: float) -> None:
 def set_pin(machine: TunerMachine, knob: int, value: float) -> None:
     """`value` is from `setting_from`. NONE lifts the pin."""
     examine(machine)
-    if value != machine.steering.pins[knob]:
-        machine.steering.pins[knob] = value
+    if value != machine.knob_state.pins[knob]:
+        machine.knob_state.pins[knob] = value
         machine.news = 1
 
 
 @kernel
 def set_bounds(machine: TunerMachine, knob: int, low: float, high: float) -> None:
     """Both are from `setting_from`. Two NONEs lift the bounds."""
-    steering = machine.steering
+    knob_state = machine.knob_state
     examine(machine)
     if low > high or (high == NONE and low != NONE):
         refuse(machine, BAD_VALUE, knob)
-    elif low != steering.lows[knob] or high != steering.highs[knob]:
-        steering.lows[knob] = low
-        steering.highs[knob] = high
+    elif low != knob_state.lows[knob] or high != knob_state.highs[knob]:
+        knob_state.lows[knob] = low
+        knob_state.highs[knob] = high
         machine.news = 1
 
 
@@ -80,4 +80,4 @@ def obey(machine: TunerMachine) -> None:
     """End a change of controls, or of the staged traits."""
     examine(machine)
     hold_givens(machine)
-    obey_controls(machine.model.knobs, machine.steering)
+    obey_controls(machine.model.knobs, machine.knob_state)

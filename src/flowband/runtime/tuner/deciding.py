@@ -38,8 +38,8 @@ _MODULUS = 2147483647.0
 def wanted(machine: TunerMachine, watch: int) -> float:
     """The designer's value here. NONE for a maximum, or for a context that has none."""
     watches = machine.model.watches
-    if watch == 0 and machine.steering.dealt != NONE:
-        return machine.steering.dealt
+    if watch == 0 and machine.knob_state.dealt != NONE:
+        return machine.knob_state.dealt
     if watches.by[watch] >= 0 and machine.givens.values[watches.by[watch]] != NONE:
         place = find(watches.listed, mix(machine.givens.values[watches.by[watch]], watch))
         if place >= 0:
@@ -110,7 +110,7 @@ def _set_target(machine: TunerMachine, watch: int) -> bool:
     watches = model.watches
     search = machine.search
     verdict = machine.verdict
-    steering = machine.steering
+    knob_state = machine.knob_state
     set_scale(machine, watch)
     target = wanted(machine, watch)
     verdict.targets[watch] = target
@@ -127,10 +127,10 @@ def _set_target(machine: TunerMachine, watch: int) -> bool:
     margin = (
         tolerance if tolerance > 0.0 else plain_margin(model, machine.survey.view, watch, target)
     )
-    if steering.named_offset != NONE:
-        target += steering.named_offset * margin * watches.harder[watch]
+    if knob_state.named_offset != NONE:
+        target += knob_state.named_offset * margin * watches.harder[watch]
     elif watch == 0:
-        target += steering.offset
+        target += knob_state.offset
     verdict.targets[watch] = target
     verdict.margins[watch] = margin
     easing = RUST * machine.rust * watches.harder[watch]
@@ -190,7 +190,7 @@ def _scatter(machine: TunerMachine) -> None:
         if model.graph.types[knob] != CONTINUOUS:
             value = float(math.floor(value + draw(machine)))
         value = min(max(value, survey.lows[knob]), survey.highs[knob])
-        if model.graph.types[knob] != CHOICE or may_choose(model, machine.steering, knob, value):
+        if model.graph.types[knob] != CHOICE or may_choose(model, machine.knob_state, knob, value):
             survey.point[knob] = value
     measure(machine)
 
@@ -206,8 +206,8 @@ def start_decision(machine: TunerMachine) -> bool:
     machine.news = 0
     verdict.made = 1
     verdict.aside = NO_ASIDE
-    copy(machine.steering.values, survey.point, model.knobs.count)
-    copy(machine.steering.values, verdict.before, model.knobs.count)
+    copy(machine.knob_state.values, survey.point, model.knobs.count)
+    copy(machine.knob_state.values, verdict.before, model.knobs.count)
     measure(machine)
     copy(survey.values, verdict.was, watches.count)
     aiming = False
@@ -215,8 +215,8 @@ def start_decision(machine: TunerMachine) -> bool:
         aiming = _set_target(machine, watch) or aiming
     for watch in range(watches.targets, watches.count):
         _set_limit(machine, watch)
-    if not aiming or machine.steering.mode != ON:
-        verdict.aside = IS_FROZEN if machine.steering.mode == FROZEN else IS_OFF
+    if not aiming or machine.knob_state.mode != ON:
+        verdict.aside = IS_FROZEN if machine.knob_state.mode == FROZEN else IS_OFF
         verdict.aside = verdict.aside if aiming else NO_TARGET
         _record(machine)
         return False
@@ -225,8 +225,8 @@ def start_decision(machine: TunerMachine) -> bool:
     near = near or search.lows[0] - 0.2 * doubt <= survey.linked[0] <= search.highs[0] + 0.2 * doubt
     search.fresh = 1 if survey.observations == 0.0 else 0
     if near and search.fresh == 0 and model.knobs.max_easing != NONE:
-        hold_on_target(model, machine.steering)
-    open_windows(model, machine.steering, survey, False)
+        hold_on_target(model, machine.knob_state)
+    open_windows(model, machine.knob_state, survey, False)
     if machine.variety > 0.0:
         _scatter(machine)
     side = min(search.below[0], search.above[0])
@@ -251,7 +251,7 @@ def _end_search(machine: TunerMachine) -> bool:
     _try_untried(machine)
     if _may_trade(machine) and trade_knobs(machine):
         machine.verdict.aside = TRADED
-    steer(machine.model, machine.steering, machine.survey.point)
+    steer(machine.model, machine.knob_state, machine.survey.point)
     _record(machine)
     return False
 
@@ -317,7 +317,7 @@ def _record(machine: TunerMachine) -> None:
     copy(machine.survey.point, verdict.after, model.knobs.count)
     copy(machine.survey.values, verdict.expected, model.watches.count)
     for knob in range(model.knobs.count):
-        verdict.waits[knob] = 0 if verdict.after[knob] == machine.steering.values[knob] else 1
+        verdict.waits[knob] = 0 if verdict.after[knob] == machine.knob_state.values[knob] else 1
         verdict.overruled[knob] = 0
     if note_overruled(machine):
         verdict.aside = TRIAL

@@ -73,7 +73,7 @@ def examine(machine: TunerMachine) -> None:
         return
     direction = 1.0 if verdict.targets[0] > verdict.expected[0] else -1.0
     copy(verdict.after, survey.point, model.knobs.count)
-    open_windows(model, machine.steering, survey, True)
+    open_windows(model, machine.knob_state, survey, True)
     fill(search.rates, 2 * model.knobs.count, 0.0)
     for watch in range(1, watches.count):
         search.scales[watch] = 0.0

@@ -97,7 +97,7 @@ def look(machine: TunerMachine, givens: Floats, view: View) -> None:
     copy(belief.units, view.units, model.graph.factors)
     copy(belief.noises, view.noises, model.graph.factors)
     copy(belief.seen, view.seen, model.graph.factors)
-    copy(machine.steering.values, view.values, model.knobs.count)
+    copy(machine.knob_state.values, view.values, model.knobs.count)
     place_inputs(machine, givens, view.values)
     read_weights(model, view)
 

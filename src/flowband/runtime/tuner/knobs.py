@@ -45,25 +45,25 @@ def hardening(model: CausalTables, knob: int, before: float, after: float) -> fl
 
 
 @kernel
-def bounds_of(knobs: Knobs, steering: KnobState, knob: int) -> tuple[float, float]:
-    if steering.lows[knob] == NONE:
+def bounds_of(knobs: Knobs, knob_state: KnobState, knob: int) -> tuple[float, float]:
+    if knob_state.lows[knob] == NONE:
         return knobs.lowest[knob], knobs.highest[knob]
-    return steering.lows[knob], steering.highs[knob]
+    return knob_state.lows[knob], knob_state.highs[knob]
 
 
 @kernel
 def open_windows(
-    model: CausalTables, steering: KnobState, survey: Survey, whole_range: bool
+    model: CausalTables, knob_state: KnobState, survey: Survey, whole_range: bool
 ) -> None:
     """The lowest and highest that each knob may reach, in one adjustment or in any number."""
     for knob in range(model.knobs.count):
-        now = steering.values[knob]
-        low, high = bounds_of(model.knobs, steering, knob)
-        if steering.pins[knob] != NONE:
+        now = knob_state.values[knob]
+        low, high = bounds_of(model.knobs, knob_state, knob)
+        if knob_state.pins[knob] != NONE:
             low = now
             high = now
         elif not whole_range:
-            low, high = _one_adjustment(model, steering, knob, low, high)
+            low, high = _one_adjustment(model, knob_state, knob, low, high)
         if model.graph.types[knob] != CONTINUOUS:
             low = 0.0 - math.floor(1e-9 - low)
             high = float(math.floor(high + 1e-9))
@@ -73,11 +73,11 @@ def open_windows(
 
 @kernel
 def _one_adjustment(
-    model: CausalTables, steering: KnobState, knob: int, low: float, high: float
+    model: CausalTables, knob_state: KnobState, knob: int, low: float, high: float
 ) -> tuple[float, float]:
     knobs = model.knobs
-    now = steering.values[knob]
-    start = steering.sitting_start[knob]
+    now = knob_state.values[knob]
+    start = knob_state.sitting_start[knob]
     low = max(max(low, now - knobs.max_change[knob]), start - knobs.max_sitting_change[knob])
     high = min(min(high, now + knobs.max_change[knob]), start + knobs.max_sitting_change[knob])
     if model.graph.types[knob] == CHOICE:
@@ -90,24 +90,24 @@ def _one_adjustment(
             room = knobs.max_easing * (knobs.highest[knob] - knobs.lowest[knob])
         if rise >= 0.0:
             high = min(high, now + knobs.max_harder[knob])
-            low = max(low, steering.hardest_held[knob] - room)
+            low = max(low, knob_state.hardest_held[knob] - room)
         if rise <= 0.0:
             low = max(low, now - knobs.max_harder[knob])
-            high = min(high, steering.hardest_held[knob] + room)
+            high = min(high, knob_state.hardest_held[knob] + room)
     return low, high
 
 
 @kernel
-def may_choose(model: CausalTables, steering: KnobState, knob: int, choice: float) -> bool:
+def may_choose(model: CausalTables, knob_state: KnobState, knob: int, choice: float) -> bool:
     """Choices are counted in places along their order of difficulty."""
     knobs = model.knobs
     if knobs.max_harder[knob] == NONE and knobs.max_easing == NONE:
         return True
     rank = _rank(model, knob, choice)
-    if rank - _rank(model, knob, steering.values[knob]) > knobs.max_harder[knob]:
+    if rank - _rank(model, knob, knob_state.values[knob]) > knobs.max_harder[knob]:
         return False
-    eased = _rank(model, knob, steering.hardest_held[knob]) - rank
-    return choice == steering.values[knob] or eased <= knobs.max_easing * knobs.highest[knob]
+    eased = _rank(model, knob, knob_state.hardest_held[knob]) - rank
+    return choice == knob_state.values[knob] or eased <= knobs.max_easing * knobs.highest[knob]
 
 
 @kernel
@@ -120,45 +120,45 @@ def _rank(model: CausalTables, knob: int, choice: float) -> float:
 
 
 @kernel
-def steer(model: CausalTables, steering: KnobState, proposal: Floats) -> None:
+def steer(model: CausalTables, knob_state: KnobState, proposal: Floats) -> None:
     """Put each proposed value in force, or keep it for its knob's event."""
     for knob in range(model.knobs.count):
-        now = steering.values[knob]
+        now = knob_state.values[knob]
         timing = model.knobs.timings[knob]
-        steering.waiting[knob] = NONE
+        knob_state.waiting[knob] = NONE
         if timing == AT_ONCE or (
             timing == IF_EASIER and hardening(model, knob, now, proposal[knob]) < 0.0
         ):
-            steering.values[knob] = proposal[knob]
+            knob_state.values[knob] = proposal[knob]
         elif proposal[knob] != now:
-            steering.waiting[knob] = proposal[knob]
+            knob_state.waiting[knob] = proposal[knob]
 
 
 @kernel
-def release(knobs: Knobs, steering: KnobState, event: int) -> None:
+def release(knobs: Knobs, knob_state: KnobState, event: int) -> None:
     for knob in range(knobs.count):
-        if knobs.events[knob] == event and steering.waiting[knob] != NONE:
-            steering.values[knob] = steering.waiting[knob]
-            steering.waiting[knob] = NONE
+        if knobs.events[knob] == event and knob_state.waiting[knob] != NONE:
+            knob_state.values[knob] = knob_state.waiting[knob]
+            knob_state.waiting[knob] = NONE
 
 
 @kernel
-def hold_on_target(model: CausalTables, steering: KnobState) -> None:
+def hold_on_target(model: CausalTables, knob_state: KnobState) -> None:
     for knob in range(model.knobs.count):
-        if hardening(model, knob, steering.hardest_held[knob], steering.values[knob]) > 0.0:
-            steering.hardest_held[knob] = steering.values[knob]
+        if hardening(model, knob, knob_state.hardest_held[knob], knob_state.values[knob]) > 0.0:
+            knob_state.hardest_held[knob] = knob_state.values[knob]
 
 
 @kernel
-def obey_controls(knobs: Knobs, steering: KnobState) -> None:
+def obey_controls(knobs: Knobs, knob_state: KnobState) -> None:
     """Controls take hold at once, whatever a knob's largest change."""
     for knob in range(knobs.count):
-        value = knobs.initial[knob] if steering.mode == OFF else steering.values[knob]
-        pinned = steering.pins[knob] != NONE
-        low, high = bounds_of(knobs, steering, knob)
-        value = clamp(steering.pins[knob] if pinned else value, low, high)
-        if value != steering.values[knob]:
-            steering.values[knob] = value
-            steering.sitting_start[knob] = value
-        if pinned or steering.mode != ON or not low <= steering.waiting[knob] <= high:
-            steering.waiting[knob] = NONE
+        value = knobs.initial[knob] if knob_state.mode == OFF else knob_state.values[knob]
+        pinned = knob_state.pins[knob] != NONE
+        low, high = bounds_of(knobs, knob_state, knob)
+        value = clamp(knob_state.pins[knob] if pinned else value, low, high)
+        if value != knob_state.values[knob]:
+            knob_state.values[knob] = value
+            knob_state.sitting_start[knob] = value
+        if pinned or knob_state.mode != ON or not low <= knob_state.waiting[knob] <= high:
+            knob_state.waiting[knob] = NONE

@@ -64,7 +64,7 @@ def pass_time(machine: TunerMachine, at: float) -> None:
     tick(machine.clock, at)
     if breaks >= 1.0:
         loosen(model.population, machine.belief, min(0.05 * math.log(1.0 + breaks), 0.5))
-        copy(machine.steering.values, machine.steering.sitting_start, model.knobs.count)
+        copy(machine.knob_state.values, machine.knob_state.sitting_start, model.knobs.count)
         fill(machine.previous, model.graph.factors, NONE)
         machine.rust = 1.0
         machine.news = 1
@@ -128,7 +128,7 @@ def _settle_played(machine: TunerMachine, duration: float) -> None:
     stated = False
     for knob in range(knobs.count):
         stated = stated or values[knob] != NONE
-        played[knob] = machine.steering.values[knob] if values[knob] == NONE else values[knob]
+        played[knob] = machine.knob_state.values[knob] if values[knob] == NONE else values[knob]
     factor = model.watches.measures[0]
     outcome = values[model.graph.plays + 1 + factor]
     # Rare events vary little in a short run, and one of them must not pass for a pattern.

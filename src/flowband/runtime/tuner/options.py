@@ -38,7 +38,7 @@ def list_options(machine: TunerMachine) -> None:
         for choice in range(int(survey.lows[knob]), int(survey.highs[knob]) + 1):
             value = float(choice)
             free = machine.search.whole_range != 0 or may_choose(
-                model, machine.steering, knob, value
+                model, machine.knob_state, knob, value
             )
             if free and value != now and value != machine.search.home[knob]:
                 count = _offer(machine, knob, count, value)

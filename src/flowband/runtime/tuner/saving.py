@@ -94,7 +94,7 @@ def _stated_aim(model: CausalTables) -> float:
 def write_sheet(machine: TunerMachine) -> None:
     model = machine.model
     sheet = machine.sheet
-    steering = machine.steering
+    knob_state = machine.knob_state
     verdict = machine.verdict
     start_writing(sheet)
     open_section(sheet, STATUS, model.key)
@@ -103,9 +103,9 @@ def write_sheet(machine: TunerMachine) -> None:
     put(sheet, machine.clock.latest)
     put(sheet, machine.rust)
     put(sheet, float(machine.news))
-    put(sheet, float(steering.mode))
-    put(sheet, steering.offset)
-    put(sheet, steering.named_offset)
+    put(sheet, float(knob_state.mode))
+    put(sheet, knob_state.offset)
+    put(sheet, knob_state.named_offset)
     put(sheet, machine.observations)
     put(sheet, machine.clock.previous)
     put(sheet, machine.variety)
@@ -115,22 +115,22 @@ def write_sheet(machine: TunerMachine) -> None:
     for knob in range(model.knobs.count):
         open_section(sheet, KNOB, model.names.keys[knob])
         put(sheet, 1.0 if model.graph.types[knob] == CHOICE else 0.0)
-        _put_setting(machine, knob, steering.values)
-        _put_setting(machine, knob, steering.sitting_start)
-        _put_setting(machine, knob, steering.hardest_held)
-        _put_setting(machine, knob, steering.waiting)
-        _put_setting(machine, knob, steering.pins)
-        _put_setting(machine, knob, steering.lows)
-        _put_setting(machine, knob, steering.highs)
+        _put_setting(machine, knob, knob_state.values)
+        _put_setting(machine, knob, knob_state.sitting_start)
+        _put_setting(machine, knob, knob_state.hardest_held)
+        _put_setting(machine, knob, knob_state.waiting)
+        _put_setting(machine, knob, knob_state.pins)
+        _put_setting(machine, knob, knob_state.lows)
+        _put_setting(machine, knob, knob_state.highs)
         if verdict.made != 0:
             _put_setting(machine, knob, verdict.before)
             _put_setting(machine, knob, verdict.after)
             put(sheet, float(verdict.waits[knob] + 2 * verdict.overruled[knob]))
     for node in range(model.knobs.count, model.graph.plays):
         _put_given(machine, node)
-    if steering.dealt != NONE:
+    if knob_state.dealt != NONE:
         open_section(sheet, DEALT, _stated_aim(model))
-        put(sheet, steering.dealt)
+        put(sheet, knob_state.dealt)
     put_habits(sheet, HABITS, model.quitting, machine.habits)
     open_section(sheet, IDS, 0.0)
     put_repeats(sheet, machine.repeats)
@@ -257,15 +257,15 @@ def _exchange_belief(machine: TunerMachine, writing: bool) -> None:
 @kernel
 def _take_status(machine: TunerMachine) -> None:
     sheet = machine.sheet
-    steering = machine.steering
+    knob_state = machine.knob_state
     machine.plays = take_or(sheet, 0.0, 0.0, LARGEST_NUMBER)
     machine.progress = take_or(sheet, 0.0, 0.0, 1.0)
     machine.clock.latest = take_or(sheet, NONE, -LARGEST_NUMBER, LARGEST_NUMBER)
     machine.rust = take_or(sheet, 0.0, 0.0, 1.0)
     machine.news = int(take_or(sheet, 1.0, 0.0, 1.0))
-    steering.mode = int(take_or(sheet, 0.0, 0.0, 2.0))
-    steering.offset = take_or(sheet, 0.0, -LARGEST_NUMBER, LARGEST_NUMBER)
-    steering.named_offset = take_or(sheet, NONE, -3.0, 3.0)
+    knob_state.mode = int(take_or(sheet, 0.0, 0.0, 2.0))
+    knob_state.offset = take_or(sheet, 0.0, -LARGEST_NUMBER, LARGEST_NUMBER)
+    knob_state.named_offset = take_or(sheet, NONE, -3.0, 3.0)
     machine.observations = take_or(sheet, 0.0, 0.0, LARGEST_WHOLE)
     machine.clock.previous = take_or(sheet, machine.clock.latest, -LARGEST_NUMBER, LARGEST_NUMBER)
     machine.variety = take_or(sheet, 0.0, 0.0, 1.0)
@@ -274,37 +274,37 @@ def _take_status(machine: TunerMachine) -> None:
     machine.lag.rounds = int(take_or(sheet, 0.0, 0.0, LAGS - 1.0))
     watches = machine.model.watches
     if watches.maximize[0] != 0:
-        steering.offset = 0.0
+        knob_state.offset = 0.0
     unsided = watches.harder[0] == 0.0 or watches.maximize[0] != 0
-    if (steering.named_offset == 0.0 and sheet.format == 1) or (
-        unsided and steering.named_offset != 0.0
+    if (knob_state.named_offset == 0.0 and sheet.format == 1) or (
+        unsided and knob_state.named_offset != 0.0
     ):
-        steering.named_offset = NONE
+        knob_state.named_offset = NONE
 
 
 @kernel
 def _take_knob(machine: TunerMachine, knob: int) -> None:
-    steering = machine.steering
+    knob_state = machine.knob_state
     verdict = machine.verdict
     if (take(machine.sheet) != 0.0) != (machine.model.graph.types[knob] == CHOICE):
         return
-    _take_setting(machine, knob, steering.values)
-    _take_setting(machine, knob, steering.sitting_start)
-    _take_setting(machine, knob, steering.hardest_held)
-    _take_setting(machine, knob, steering.waiting)
-    _take_setting(machine, knob, steering.pins)
-    _take_setting(machine, knob, steering.lows)
-    _take_setting(machine, knob, steering.highs)
+    _take_setting(machine, knob, knob_state.values)
+    _take_setting(machine, knob, knob_state.sitting_start)
+    _take_setting(machine, knob, knob_state.hardest_held)
+    _take_setting(machine, knob, knob_state.waiting)
+    _take_setting(machine, knob, knob_state.pins)
+    _take_setting(machine, knob, knob_state.lows)
+    _take_setting(machine, knob, knob_state.highs)
     _take_setting(machine, knob, verdict.before)
     _take_setting(machine, knob, verdict.after)
     marks = int(take_or(machine.sheet, 0.0, 0.0, 3.0))
     verdict.waits[knob] = marks % 2
     verdict.overruled[knob] = marks // 2
     if machine.model.knobs.events[knob] < 0:
-        steering.waiting[knob] = NONE
-    if not steering.lows[knob] <= steering.highs[knob] < NONE:
-        steering.lows[knob] = NONE
-        steering.highs[knob] = NONE
+        knob_state.waiting[knob] = NONE
+    if not knob_state.lows[knob] <= knob_state.highs[knob] < NONE:
+        knob_state.lows[knob] = NONE
+        knob_state.highs[knob] = NONE
 
 
 @kernel
@@ -326,7 +326,7 @@ def read_sheet(machine: TunerMachine) -> None:
         elif tag == GIVEN and model.knobs.count <= node < graph.plays:
             _take_given(machine, node)
         elif tag == DEALT and key == _stated_aim(model):
-            machine.steering.dealt = take_or(sheet, NONE, -LARGEST_NUMBER, LARGEST_NUMBER)
+            machine.knob_state.dealt = take_or(sheet, NONE, -LARGEST_NUMBER, LARGEST_NUMBER)
         elif tag == HABITS:
             take_habits(sheet, model.quitting, machine.habits)
         elif tag == IDS:
@@ -348,9 +348,9 @@ def read_sheet(machine: TunerMachine) -> None:
         elif tag == SUMMARY and not same and graph.plays < node < graph.first_derived:
             take_summary(machine, node - graph.plays - 1, weighted)
         tag, key = next_section(sheet)
-    obey_controls(model.knobs, machine.steering)
+    obey_controls(model.knobs, machine.knob_state)
     if not same:
         machine.news = 1
         rounds = machine.lag.rounds
-        start_lag(machine.lag, model.knobs, machine.steering.values)
+        start_lag(machine.lag, model.knobs, machine.knob_state.values)
         machine.lag.rounds = rounds

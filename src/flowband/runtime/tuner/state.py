@@ -252,7 +252,7 @@ class TunerMachine:
     evidence: Evidence
     lag: Lag
     agreement: Agreement
-    steering: KnobState
+    knob_state: KnobState
     givens: Givens
     met: Floats
     """For each context, the value that the passing weights have learned about."""

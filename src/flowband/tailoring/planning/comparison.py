@@ -6,7 +6,7 @@ from typing import Any, Protocol, Unpack
 from flowband.tailoring.planning.plan import Plan
 from flowband.tailoring.planning.request import PlanOptions
 
-STANDINGS = {"weak": 0.1, "typical": 0.5, "strong": 0.9}
+PERCENTILES = {"weak": 0.1, "typical": 0.5, "strong": 0.9}
 """Each is believed to be better than this share of new players."""
 
 
@@ -29,5 +29,5 @@ def preview(
     **options: Unpack[PlanOptions],
 ) -> Preview:
     """A plan for a new player of each standing. It takes what `player.plan` takes."""
-    players = {name: model.player_at(percentile) for name, percentile in STANDINGS.items()}
+    players = {name: model.player_at(percentile) for name, percentile in PERCENTILES.items()}
     return Preview({name: each.plan(curve, length, **options) for name, each in players.items()})

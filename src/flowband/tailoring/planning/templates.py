@@ -11,7 +11,7 @@ from flowband.core import fields
 from flowband.core.errors import FlowbandError, unknown_name
 from flowband.core.values import as_whole
 from flowband.tailoring.challenges import LARGEST_POOL, MOST_PARTS, Challenge, parameter
-from flowband.tailoring.placeholders import blanks, fill
+from flowband.tailoring.placeholders import fill, placeholders_in
 
 _PART_KEYS = ("id", "skill", "features", "times")
 _MOST_PARAMETERS = 32
@@ -50,7 +50,7 @@ class Template:
         )
         fields.at_most(len(self.parts), MOST_PARTS, "parts")
         for name, values in self.parameters.items():
-            if len(values) > 1 and name not in blanks(self.id):
+            if len(values) > 1 and name not in placeholders_in(self.id):
                 raise FlowbandError(f"id must hold {{{name}}}, or its challenges would share ids.")
         if self.size > LARGEST_POOL:
             raise FlowbandError(
@@ -109,7 +109,7 @@ def _text(pattern: Any, values: Mapping[str, fields.Value]) -> Any:
 
 def _number(pattern: Any, values: Mapping[str, fields.Value]) -> Any:
     """A number as given, or the value of the parameter that a lone blank names."""
-    if isinstance(pattern, str) and blanks(pattern) == [pattern[1:-1]]:
+    if isinstance(pattern, str) and placeholders_in(pattern) == [pattern[1:-1]]:
         if pattern[1:-1] not in values:
             raise unknown_name("blank", pattern[1:-1], values)
         value = values[pattern[1:-1]]

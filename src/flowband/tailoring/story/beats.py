@@ -88,7 +88,7 @@ def write(world: World, told: Told, challenges: Sequence[Challenge]) -> Story:
         ids, names = (world.values(event, action.cast, readable) for readable in (False, True))
         with fields.at(f"story {world.domain.name!r}: events.{action.name}"):
             wording = event.text[tellings[action.name] % len(event.text)]
-            text = fill(wording, _with_capitals(names | _challenge_blanks(challenge)))
+            text = fill(wording, _with_capitals(names | _challenge_placeholders_in(challenge)))
         beat = Beat(
             event=action.name,
             roles=dict(action.cast),
@@ -108,7 +108,7 @@ def write(world: World, told: Told, challenges: Sequence[Challenge]) -> Story:
     return Story(world.domain.name, beats, telling_cost(world, (), world.start, told))
 
 
-def _challenge_blanks(challenge: Challenge | None) -> dict[str, str]:
+def _challenge_placeholders_in(challenge: Challenge | None) -> dict[str, str]:
     if challenge is None:
         return {}
     traits = {"skill": challenge.skill, **challenge.parameters}

@@ -11,7 +11,7 @@ from itertools import product
 from flowband.core import fields
 from flowband.core.errors import FlowbandError, quote, unknown_name
 from flowband.tailoring.challenges import Select
-from flowband.tailoring.placeholders import blanks, fill
+from flowband.tailoring.placeholders import fill, placeholders_in
 from flowband.tailoring.story.domain import CHALLENGE, SKILL, Domain, Entity, Event, kinds_of
 
 MOST_ACTIONS = 20_000
@@ -138,7 +138,7 @@ class World:
             self._bit(fill(fact, ids))
         for thread in event.opens:
             self._bit(fill(thread, ids), thread=True)
-        for blank in (blank for text in event.text for blank in blanks(text)):
+        for blank in (blank for text in event.text for blank in placeholders_in(text)):
             plain = blank[:1].lower() + blank[1:]
             staged = event.stages is not None and plain.partition(".")[0] == CHALLENGE
             if plain not in ids and not staged:
