@@ -37,7 +37,7 @@ def files(tmp_path, monkeypatch):
             "design --game game.toml --players 9 --rounds 2 --levels 4 speed=2",
             "has 96 combinations",
         ),
-        ("design --roster log.csv --groups a b --stratify kind", "That is too few"),
+        ("design --roster log.csv --groups a b --stratify kind", "which is too few"),
         ("validate log.csv --game game.toml", "Perhaps missing: enemies -> deaths"),
         (
             "compare log.csv --group group --measure fun --trait kind --fair fair --retention 1",

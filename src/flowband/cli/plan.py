@@ -71,12 +71,12 @@ def run(arguments: argparse.Namespace) -> None:
     curve = _curve(arguments, usual) or (usual if fresh else None)
     if arguments.compare:
         plans = preview(model, curve, length, **options)
-        show(arguments, plans, preview_report(plans, campaign.name))
+        show(arguments, plans, preview_report(plans, campaign.name, model.scale.binary))
         return
     saved = read_text(arguments.saved, LARGEST_SAVE) if arguments.saved else None
     plan = model.player(saved).plan(curve, length, **options)
     whom = "a new, typical player" if saved is None else "the saved player"
-    show(arguments, plan, plan_report(plan, f"{campaign.name}, for {whom}"))
+    show(arguments, plan, plan_report(plan, f"{campaign.name}, for {whom}", model.scale.binary))
 
 
 def _options(arguments: argparse.Namespace, campaign: "Campaign") -> "PlanOptions":

@@ -59,9 +59,11 @@ def _helps(score: "FactorScore") -> bool:
 def _finding(score: "FactorScore") -> str:
     errors = f"its error is {number(score.error)}, against {number(score.error_of_mean)}"
     if not _helps(score):
-        return f"The model predicts {score.factor} no better than its average does: {errors}."
+        return f"The model predicts {score.factor} no better than guessing the average: {errors}."
     gain = 1 - score.error / score.error_of_mean
-    return f"The model predicts {score.factor} {gain:.0%} better than its average does: {errors}."
+    return (
+        f"The model predicts {score.factor} {gain:.0%} better than guessing the average: {errors}."
+    )
 
 
 def _ranges(scores: list["FactorScore"]) -> list[str]:
@@ -83,7 +85,7 @@ def _charts(score: "FactorScore") -> Panels:
     earlier, personal, typical = zip(*score.by_practice, strict=True)
     learning = RowChart(
         [f"from round {count + 1:,}" for count in earlier],
-        [Marks("Following each player", personal), Marks("Taking all for typical", typical)],
+        [Marks("Following each player", personal), Marks("Treating everyone alike", typical)],
         ChartAxis("Error (lower is better)", low=0),
         title="Does it get to know a player?",
     )

@@ -27,7 +27,7 @@ def check_report(check: ModelCheck) -> Report:
     if not check.judged:
         findings = [f"Nothing could be judged: that takes {FEWEST_PLAYERS} players of one level."]
         steps = ["Check again when more have played."]
-    caveats = ["The check takes each player for new, so give it their whole history."]
+    caveats = ["The check treats each player as new, so give it their whole history."]
     if check.unknown:
         findings.append(f"The model does not know {listed(check.unknown)}. A refit would add them.")
     counts = f"{counted(check.rows, 'row')} from {counted(check.players, 'player')}"

@@ -19,7 +19,7 @@ _RIGHT_TO_LEFT = r"[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc]"
 _RIGHT_TO_LEFT_NAME = re.compile(rf"{_RIGHT_TO_LEFT}(?:[ _\d-]*{_RIGHT_TO_LEFT}|[_-]?\d)*")
 _COMMAND = re.compile(r"`((?:flowband |-)[^`]*)`")
 _LONG_NAME = re.compile(r"[\w/]{25,}")
-_OPTION_OR_DATE = re.compile(r"(?<![\w-])(--[a-z][a-z-]{1,20}|\d{4}-\d\d-\d\d)(?![\w-])")
+_UNBROKEN = re.compile(r"(?<![\w-])(--[a-z][a-z-]{1,20}|-&gt;|\d{4}-\d\d-\d\d)(?![\w-])")
 _TABLE_WIDTHS = (21, 32, 44, 56)
 """In rem. Where the screen is narrower than a table needs, each row becomes a card."""
 _LONGEST_WORD = 12
@@ -67,7 +67,7 @@ def _words(text: str) -> Markup:
     """Users' text, with each right-to-left name kept from reordering the sentence around it."""
     safe = _LONG_NAME.sub(_breakable, str(escape(_visible(text))))
     safe = _COMMAND.sub(r"<code>\1</code>", safe)
-    safe = _OPTION_OR_DATE.sub(r'<span class="unbroken">\1</span>', safe)
+    safe = _UNBROKEN.sub(r'<span class="unbroken">\1</span>', safe)
     return Markup(_RIGHT_TO_LEFT_NAME.sub(r"<bdi>\g<0></bdi>", safe))
 
 

@@ -10,7 +10,7 @@ from flowband.reports.page import Part, Report, Section, Table
 from flowband.tailoring.planning import Plan, Preview, Step
 
 _GAPS_TOLD = 6
-_CAPTION = "Each dot is a challenge's expected outcome, and its bar the range that is 90% sure."
+_CAPTION = "Each dot is the forecast for a challenge, and its bar the range that is 90% sure."
 _ASSUMES = "Later steps assume that earlier ones go as expected."
 
 _GAPS = {
@@ -22,22 +22,24 @@ _GAPS = {
 }
 
 
-def plan_report(plan: Plan, title: str = "Campaign") -> Report:
+def plan_report(plan: Plan, title: str = "Campaign", wins: bool = False) -> Report:
+    """`wins` says that an outcome is a win or a loss, and so a forecast is a chance."""
+    plot = _plot(plan, wins, caption=_CAPTION)
     return Report(
         title,
-        [_fit(plan), *_changes(plan), *_gaps(plan)],
-        [Section("The plan", [_plot(plan, caption=_CAPTION), _steps(plan)]), *story_sections(plan)],
-        how_sure=[*_doubt(plan), _search(plan)],
+        [_fit(plan, wins), *_changes(plan), *_gaps(plan)],
+        [Section("The plan", [plot, _steps(plan)]), *story_sections(plan)],
+        how_sure=[*_doubt(plan, wins), _search(plan)],
         next_steps=[_next_step([plan])],
         caveats=plan.notes,
     )
 
 
-def preview_report(preview: Preview, title: str = "Campaign") -> Report:
+def preview_report(preview: Preview, title: str = "Campaign", wins: bool = False) -> Report:
     plans = preview.plans
     findings = []
     for name, plan in plans.items():
-        findings.append(f"{name.capitalize()} player. {_fit(plan)}")
+        findings.append(f"{name.capitalize()} player. {_fit(plan, wins)}")
     columns = [
         "Step",
         "Target",
@@ -52,7 +54,9 @@ def preview_report(preview: Preview, title: str = "Campaign") -> Report:
         for number, steps in enumerate(zip(*(p.steps for p in plans.values()), strict=True), 1)
     ]
     caption = "Weak and strong players are the one in ten at each end of new players."
-    sections = [Section("Side by side", [preview_chart(preview), Table(columns, rows, caption)])]
+    sections = [
+        Section("Side by side", [preview_chart(preview, wins), Table(columns, rows, caption)])
+    ]
     if gaps := [[name, gap.message] for name, plan in plans.items() for gap in plan.gaps]:
         sections.append(Section("What is missing", [Table(["Player", "Gap"], gaps)]))
     for name, plan in plans.items():
@@ -67,8 +71,8 @@ def preview_report(preview: Preview, title: str = "Campaign") -> Report:
     )
 
 
-def preview_chart(preview: Preview) -> Panels:
-    plots = [_plot(plan, name.capitalize()) for name, plan in preview.plans.items()]
+def preview_chart(preview: Preview, wins: bool = False) -> Panels:
+    plots = [_plot(plan, wins, name.capitalize()) for name, plan in preview.plans.items()]
     return Panels(plots, _CAPTION, same_scale=True)
 
 
@@ -78,7 +82,7 @@ def _verdict(plans: Mapping[str, Plan]) -> str:
     return f"Your challenges can follow the curve for {listed(plans)} players."
 
 
-def _fit(plan: Plan) -> str:
+def _fit(plan: Plan, wins: bool) -> str:
     misses = [
         abs(s.expected - s.target) for s in plan.steps if not s.played and s.expected is not None
     ]
@@ -88,17 +92,24 @@ def _fit(plan: Plan) -> str:
     if spans := _spans(plan):
         steps = "step" if "".join(spans).isdigit() and len(spans) == 1 else "steps"
         verdict = f"The plan leaves your curve at {steps} {listed(spans)}"
+    size, unit = (100, " percentage points") if wins else (1, "")
     return (
-        f"{verdict}. Over {counted(len(misses), 'step')}, the expected outcome is "
-        f"{sum(misses) / len(misses):.2g} from it on average, and {max(misses):.2g} at worst."
+        f"{verdict}. Over {counted(len(misses), 'step')}, the {_measure(wins)} is "
+        f"{size * sum(misses) / len(misses):.2g}{unit} from it on average, and "
+        f"{size * max(misses):.2g} at worst."
     )
 
 
-def _doubt(plan: Plan) -> list[str]:
+def _measure(wins: bool) -> str:
+    return "chance of winning" if wins else "expected outcome"
+
+
+def _doubt(plan: Plan, wins: bool) -> list[str]:
+    form = ".0%" if wins else "z.3g"
     for number, step in enumerate(plan.steps, 1):
         if not step.played and step.low is not None and step.high is not None:
-            ends = f"between {step.low:z.3g} and {step.high:z.3g}"
-            return [f"At step {number}, the expected outcome lies {ends} (90% sure). {_ASSUMES}"]
+            ends = f"between {step.low:{form}} and {step.high:{form}}"
+            return [f"At step {number}, the {_measure(wins)} lies {ends} (90% sure). {_ASSUMES}"]
     return []
 
 
@@ -206,7 +217,7 @@ def _threads_chart(threads: list[tuple[str, list[int]]]) -> RowChart:
     return RowChart(names, [Marks("", lasts, firsts, lasts)], ChartAxis("Step"), caption)
 
 
-def _plot(plan: Plan, title: str = "", caption: str = "") -> Plot:
+def _plot(plan: Plan, wins: bool, title: str = "", caption: str = "") -> Plot:
     numbers, targets = range(1, len(plan.steps) + 1), [step.target for step in plan.steps]
     traces = [Trace("Your curve", numbers, targets, colour=palette.INK)]
     if band := plan.curve.tolerance:
@@ -220,4 +231,5 @@ def _plot(plan: Plan, title: str = "", caption: str = "") -> Plot:
             traces.append(Trace(name, [*steps], expected, "dots", lows, highs, colour, names))
     shades = [Shade("The plan leaves the curve", g.first + 0.5, g.last + 1.5) for g in plan.gaps]
     x = ChartAxis("Step", 0.5, len(plan.steps) + 0.5)
-    return Plot(traces, x, ChartAxis("Expected outcome"), caption, title, shades)
+    y = ChartAxis(_measure(wins).capitalize(), percent=wins)
+    return Plot(traces, x, y, caption, title, shades)

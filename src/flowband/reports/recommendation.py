@@ -14,8 +14,8 @@ def recommendation_report(recommendation: Recommendation) -> Report:
             f"{name} = {brief(value)}" for name, value in cases[0].settings.items()
         )
         findings.append(
-            f"For {_who(cases[0])}: {settings}, which gives a typical player {factor} of "
-            f"{brief(cases[0].expected)}."
+            f"For {_who(cases[0])}: {settings}. For a typical player, {factor} should then "
+            f"average {brief(cases[0].expected)}."
         )
     if missed := [case for case in cases if case.status != "on target"]:
         findings.append(

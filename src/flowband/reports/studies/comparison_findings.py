@@ -224,7 +224,7 @@ def _details(measure: Measure, alpha: float) -> list[str]:
         if (gap := trend.against_control) and gap.p < alpha / (len(measure.trends) - 1):
             control = measure.trends[0]
             details.append(
-                f"A player's {name} changes by {_amount(measure, trend.slope.value)} a round in "
+                f"With each round, {name} changes by {_amount(measure, trend.slope.value)} in "
                 f"{trend.group}, and by {_amount(measure, control.slope.value)} in {control.group}."
             )
     return details

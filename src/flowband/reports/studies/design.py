@@ -31,7 +31,7 @@ def design_report(design: StudyDesign) -> Report:
     aim = design.needed.aim
     return Report(
         f"A {'trial' if design.groups else 'playtest'} for {design.game}",
-        [_enough(design), *_plan(design)],
+        [*_verdict(design), *_plan(design)],
         sections,
         how_sure=[
             f"With the players needed, a study finds such an effect {aim.power:.0%} of the time, "
@@ -43,6 +43,8 @@ def design_report(design: StudyDesign) -> Report:
 
 
 def _next_step(design: StudyDesign) -> str:
+    if not _is_enough(design):
+        return "Recruit more players, or accept that only a larger effect will show."
     if design.groups:
         return (
             "Put players in groups with assign_group, or save this list with `-o FILE.csv`. Once "
@@ -95,22 +97,26 @@ def _plan(design: StudyDesign) -> list[str]:
     ]
 
 
-def _enough(design: StudyDesign) -> str:
+def _is_enough(design: StudyDesign) -> bool:
+    if not design.groups:
+        return design.players >= design.needed.to_validate
+    sizes = sorted(Counter(design.assignments.get("group", ())).values())[:2]
+    # Two uneven groups tell as much as two even ones of this size.
+    even = 2 / (1 / sizes[0] + 1 / sizes[1]) if len(sizes) == 2 else 0
+    return even >= design.needed.in_each_group - 1e-9 or not design.assignments
+
+
+def _verdict(design: StudyDesign) -> list[str]:
     needed, aim = design.needed, design.needed.aim
+    purpose, count = _link(aim), counted(needed.to_validate, "player")
     if design.groups:
-        sizes = sorted(Counter(design.assignments.get("group", ())).values())[:2]
-        # Two uneven groups tell as much as two even ones of this size.
-        even = 2 / (1 / sizes[0] + 1 / sizes[1]) if len(sizes) == 2 else 0
-        enough = even >= needed.in_each_group - 1e-9 or not design.assignments
         purpose = _difference(aim)
         count = f"{counted(needed.in_each_group, 'player')} in each of two even groups"
-    else:
-        enough = design.players >= needed.to_validate
-        purpose, count = _link(aim), counted(needed.to_validate, "player")
-    verdict = "That is enough" if enough else "That is too few"
-    return (
-        f"To find {purpose}, you need {count}. This plan has {design.players:,} in all. {verdict}."
-    )
+    verdict = "enough" if _is_enough(design) else "too few"
+    return [
+        f"You need {count}. This plan has {design.players:,} in all, which is {verdict}.",
+        f"That is to find {purpose}.",
+    ]
 
 
 def _needed(design: StudyDesign) -> Table:

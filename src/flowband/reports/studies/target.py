@@ -48,6 +48,12 @@ def _label(choice: TargetChoice) -> str:
     return labels.get(choice.measure, choice.measure)
 
 
+def _heading(choice: TargetChoice) -> str:
+    """A column of the log keeps its own spelling."""
+    label = _label(choice)
+    return label if label == choice.measure else label.capitalize()
+
+
 def _named(choice: TargetChoice) -> str:
     """The measure, as it stands in a sentence."""
     if choice.measure in (ROUNDS, MINUTES, RETENTION):
@@ -177,7 +183,7 @@ def _plot(choice: TargetChoice, best: BestTarget, kind: str = "") -> Plot:
         low, high = best.interval
         ends = targets[0] if low is None else low, targets[-1] if high is None else high
         shades = [Shade("Where the best lies", *ends)] if _where(best) else []
-    y = ChartAxis(_label(choice).capitalize(), percent=choice.measure == RETENTION)
+    y = ChartAxis(_heading(choice), percent=choice.measure == RETENTION)
     return Plot(traces, ChartAxis("Target"), y, title=kind, shades=shades)
 
 
@@ -192,7 +198,7 @@ def _table(choice: TargetChoice, best: BestTarget) -> Table:
         ]
         for each in best.dealt
     ]
-    columns = ["Target", "Players", _label(choice).capitalize(), "Plausibly", "Another is better"]
+    columns = ["Target", "Players", _heading(choice), "Plausibly", "Shown to be worse"]
     return Table(columns, rows)
 
 

@@ -71,13 +71,16 @@ def _findings(study: TensorStudy) -> tuple[list[str], str]:
     ]
     next_step = f"Fit it with `flowband fit LOG --method cp --rank {best.components}`."
     if score < study.baseline.about_mean + _CLOSE:
-        findings = [f"The tensor model is no better than the mean here: it scores {score:z.1f}%."]
+        findings = [
+            "Patterns of skill forecast no better than the average here. The tensor model explains "
+            f"{score:z.1f}% of the variance in results that it had not seen."
+        ]
         next_step = "Use `flowband fit` with its default method, or collect more plays."
     for name, what in _RIVALS.items():
         rival = max(getattr(row, name).about_mean for row in study.comparisons)
         verdict = "beats" if score > rival else "trails"
         verdict = "is level with" if abs(score - rival) < _CLOSE else verdict
-        findings.append(f"It {verdict} {what}, whose best is {rival:z.1f}%.")
+        findings.append(f"The tensor model {verdict} {what} ({rival:z.1f}% at best).")
     return findings, next_step
 
 
