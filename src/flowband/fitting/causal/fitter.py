@@ -169,7 +169,9 @@ class Fitter:
             # Signals that only seem to reflect skill may still forecast each other well.
             test = self.watched, rows.sample(_ROWS_COMPARED, self.rng), log.rounds
             apart = sum(each.log_chance(*test) for each in group.values())
-            if trained.log_chance(*test) > apart + EVIDENCE_NEEDED:
+            # Play that is held on target is forecast as well with the players' differences missed.
+            doubt = EVIDENCE_NEEDED if log.adaptive else 0.0
+            if trained.log_chance(*test) > apart + doubt:
                 self.trained |= dict.fromkeys(group, trained)
 
     def _judged(self, name: str) -> dict[str, Effect]:
