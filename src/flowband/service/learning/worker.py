@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import traceback
-from contextlib import closing, suppress
+from contextlib import closing
 from queue import SimpleQueue
 from typing import Any
 
@@ -18,10 +18,7 @@ from typing import Any
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the service, which ends this.
     if hasattr(os, "nice"):
-        os.nice(19)
-    if sys.platform == "linux":  # Even the nicest process would finish its turn before a call.
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        os.nice(10)
     replies, sys.stdout = sys.stdout, sys.stderr
     requests: SimpleQueue[str] = SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
