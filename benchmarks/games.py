@@ -41,7 +41,7 @@ def slime(data: Path | None) -> Iterator[Figure]:
 
 
 def starfighter(data: Path | None) -> Iterator[Figure]:
-    yield from ratios("starfighter", trial("starfighter", 60, effort=0.5, players=60))
+    yield from ratios("starfighter", trial("starfighter", 60, effort=0.15, players=60))
 
 
 def spells(data: Path | None) -> Iterator[Figure]:
