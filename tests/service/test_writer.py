@@ -1,11 +1,13 @@
 """Each call counts once, a refused one changes nothing, and an erased player is gone."""
 
+import asyncio
 import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import count
 from urllib.parse import quote
 
 import pytest
@@ -20,6 +22,7 @@ from flowband.service.storage import database_at
 from flowband.service.storage.schema import migrate
 from flowband.service.writer import Job, Writer
 from tests.service.calls import ADA, ARENA, SOLVER, post
+from tests.service.live import Live
 from tests.service.processes import eventually
 
 ROUND = {"values": {"deaths": 7}}
@@ -135,6 +138,34 @@ def test_a_refused_request_leaves_the_others_in_its_commit_standing(db, arena):
         assert refused.index == 2
         assert last == [{"counted": True, "observations": 3}, {"expected": tuner.predict()}]
         assert writer.commit([Job("arena", [forecast])]) == [last[1:]]
+
+
+def test_a_stored_call_is_answered_while_the_next_is_stuck(arena, tmp_path):
+    commits, arrived, freed = count(), threading.Event(), threading.Event()
+
+    def commit(*given):
+        if next(commits):
+            assert freed.wait(10)
+        else:
+            assert arrived.wait(10)
+        return Writer.commit(store._writer, *given)
+
+    async def three_jobs():
+        job = Job("arena", [PlayerCall("ada", "observe", None, ROUND)])
+        first = asyncio.create_task(store.submit(job))
+        await asyncio.sleep(0.01)
+        later = asyncio.gather(store.submit(job), store.submit(Job("arena", [])))
+        await asyncio.sleep(0)
+        arrived.set()
+        replies = [await first]
+        freed.set()
+        return replies + await later
+
+    with Live(arena, tmp_path / "x.db") as live:
+        store = live.service.store
+        store._writer.commit = commit
+        [first], [second], empty = live.run(three_jobs())
+    assert (first["observations"], second["observations"], empty) == (1, 2, [])
 
 
 def test_asking_about_a_stranger_stores_nothing(http, db):
