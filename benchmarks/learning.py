@@ -1,7 +1,7 @@
 """`flowband serve --learn` with no one's help, on random games. Simulated.
 
 The service's own classes are driven in this process. Error is the mean distance of a player's true
-expected outcome from the target. Develop with FIRST_SEED below 1,000, and report from 10,000.
+expected outcome from the target. Develop with FIRST_SEED below 1,000, and report from 20,000.
 """
 
 import os
@@ -19,7 +19,7 @@ from benchmarks.harness import Figure, run
 from flowband import CausalModel
 from tests.service.live import Live, Puzzles, RemoteTuner
 
-FIRST_SEED, GAMES = int(os.environ.get("FIRST_SEED", 10_000)), int(os.environ.get("GAMES", 20))
+FIRST_SEED, GAMES = int(os.environ.get("FIRST_SEED", 20_000)), int(os.environ.get("GAMES", 20))
 SEEDS = range(FIRST_SEED, FIRST_SEED + GAMES)
 PLAYERS, JUDGED = range(1, 260), range(200, 260)
 PANEL = [f"panel {each}" for each in range(60)]

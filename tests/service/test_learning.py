@@ -1,15 +1,19 @@
 """Refits, with the worker's part done in this process."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from random import Random
 from statistics import fmean
 
 import pytest
 
+from benchmarks.proving import ordinary
 from flowband import CausalModel
+from flowband.fitting import fit_causal
 from flowband.service.learning import refitting, screening
-from flowband.service.learning.judging import is_judge, overturns_effects
+from flowband.service.learning.judging import is_judge
+from flowband.service.learning.rehearsal import overturns_effects
 from flowband.service.learning.sample import alias
 from tests.service.live import WORLD, Live, tour
 from tests.service.models import deaths, write_puzzles
@@ -119,14 +123,26 @@ def test_signals_cannot_vouch_for_a_model_that_reverses_a_knob(
     assert (report["outcome"], report["gain"] > 0.1) == (outcome, True)
 
 
-def test_halving_fitted_effects_overturns_them_and_doubling_does_not(arena, tmp_path):
+def test_a_changed_game_overturns_fitted_effects_and_the_same_game_does_not(arena, tmp_path):
     models = []
-    for frailty in (1, 3):
-        with Live(arena, tmp_path / f"{frailty}.db") as live:
-            fight(live, range(40), frailty)
+    for number, frailty in enumerate((3, 3, 1)):
+        with Live(arena, tmp_path / f"{number}.db") as live:
+            fight(live, range(40 * number, 40 * number + 40), frailty)
             live.refit()
             models.append(live.served.model)
-    assert (overturns_effects(*models), overturns_effects(*models[::-1])) == (False, True)
+    old, same, changed = models
+    assert (overturns_effects(old, same), overturns_effects(old, changed)) == (False, True)
+
+
+def test_a_refit_that_misjudges_the_target_overturns_though_its_effects_agree():
+    game = ordinary(3, signals=True)
+    old, alike = (fit_causal(game.playtest(n), game.description).model for n in (60, 90))
+    factors = alike.equations.factors
+    lifted = replace(factors["outcome"], level=factors["outcome"].level + 0.7)
+    biased = CausalModel(
+        alike.game, replace(alike.equations, factors=factors | {"outcome": lifted})
+    )
+    assert (overturns_effects(old, alike), overturns_effects(old, biased)) == (False, True)
 
 
 def test_no_level_is_lost_and_only_the_key_adds_one(live):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from flowband import CausalModel, SkillModel
+from flowband import SkillModel
 from flowband.core.arrays import Array, Mask
 from flowband.fitting.loading import Model
 from flowband.service.learning.losses import Losses
@@ -17,8 +17,6 @@ FEWEST_JUDGES = 5
 _SURE_BETTER, _SURE_WORSE = 0.8, 0.95
 """The first is mild, since a refit has all that the old model had and more."""
 _SURE_OVERTURNED = 0.99
-_MATTERS = 0.25
-"""A knob's effect, as a share of the strongest."""
 _LONGEST_VOTE = 100
 """A judge with more rows than this counts for no more."""
 _OLDEST_ROW = 0.1
@@ -52,30 +50,6 @@ def aimed_at(model: Model) -> list[str]:
     for name in names:
         names += game.derived[name].of if name in game.derived else ()
     return names
-
-
-def overturns_effects(old: Model, new: Model) -> bool:
-    """Whether a knob that matters now acts the other way, or fitted effects are halved."""
-    if isinstance(old, SkillModel) or isinstance(new, SkillModel):
-        return False
-    for target in old.game.targets:
-        before, after = (_effects(each, target.factor) for each in (old, new))
-        if ((before * after < 0) & (abs(after) > _MATTERS * abs(after).max(initial=0))).any():
-            return True
-        fitted = any(each.source == "fitted" for each in old.equations.factors.values())
-        if fitted and after @ before < before @ before / 2:
-            return True
-    return False
-
-
-def _effects(model: CausalModel, factor: str) -> Array:
-    """Of each numeric knob over its range, for a typical player."""
-    ends = [
-        [model.predict({name: end}).get(factor, 0.0) for end in (knob.min, knob.max)]
-        for name, knob in model.game.knobs.items()
-        if knob.type != "choice"
-    ]
-    return np.array([high - low for low, high in ends])
 
 
 def judge(

@@ -18,10 +18,10 @@ from flowband.service.learning.judging import (
     aimed_at,
     is_judge,
     judge,
-    overturns_effects,
 )
 from flowband.service.learning.ledger import Refit
 from flowband.service.learning.losses import losses_of
+from flowband.service.learning.rehearsal import is_fitted, overturns_effects
 from flowband.service.learning.sample import PlayerSample, latest_players, read_sample, stored_model
 from flowband.service.learning.screening import Norms, norms_of, screen
 from flowband.service.learning.shares import fair_entrants, fair_rows
@@ -43,7 +43,7 @@ def refit(database: Database, name: str, number: int) -> Refit:
     sample = fair_rows(whole, old)
     judges = np.array([is_judge(each) for each in sample.aliases], np.bool_)
     # Earlier rows helped to choose the old model, or were in the export that it was fitted to.
-    since = version.made if number > 1 and _is_fitted(old) else 0.0
+    since = version.made if number > 1 and is_fitted(old) else 0.0
     judged = judges[sample.owners] & (sample.received > since)
     facts = {"rows": len(whole), "players": int(sample.present().sum())}
     facts["set_aside"] = len(everyone) - len(players)
@@ -102,12 +102,6 @@ def _fit(old: Model, sample: PlayerSample) -> Model:
     return CausalModel(fitted.game, fitted.equations, **kept)
 
 
-def _is_fitted(model: Model) -> bool:
-    if isinstance(model, SkillModel):
-        return bool(model.background and any(model.background.plays))
-    return any(each.source == "fitted" for each in model.equations.factors.values())
-
-
 def _check_nothing_lost(old: Model, new: Model) -> None:
     """A call that the old model took must not be refused by the new."""
     if lost := _names(old) - _names(new):
@@ -126,7 +120,7 @@ def _names(model: Model) -> set[str]:
 def _reason(verdict: RefitVerdict, overturns: bool) -> str:
     size = f"{abs(verdict.gain):.1%} {'better' if verdict.gain >= 0 else 'worse'}"
     doubt = (
-        ", but it overturns the knobs' effects"
+        ", but it would tune players quite differently"
         if overturns
         else ", which is too little to be sure of"
     )
