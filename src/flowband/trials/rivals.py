@@ -127,9 +127,7 @@ class Rivals:
         def make(point: Array) -> Method:
             return partial(DeltaRule, linear, rates(point))
 
-        # The last starts follow the player's own measures much more quickly than the rest.
         starts = [np.array([c, s, 0.5, 0.5]) for c in (0.5, 0.7, 0.85) for s in (0.2, c - 0.1)]
-        starts += [np.array([c, 0.2, 0.5, 0.75]) for c in (0.5, 0.7)]
         best = self._search.best("the thesis's method", make, starts)
         return Entrant("Thesis's method", make(best), {"rates": rates(best)})
 
