@@ -7,6 +7,7 @@ expected outcome from the target. Develop with FIRST_SEED below 1,000, and repor
 import os
 from contextlib import contextmanager
 from functools import cache, partial
+from itertools import count, islice
 from pathlib import Path
 from random import Random
 from statistics import fmean, geometric_mean
@@ -141,6 +142,22 @@ def false_results(_):
         )
 
 
+def made_up_wins(_):
+    """The lie that is hardest to see: the signals are true, and a win says little."""
+    games = ((seed, proving.ordinary(seed, signals=True).description) for seed in count(FIRST_SEED))
+    with_wins = (seed for seed, game in games if game.factors[game.target.factor].kind == "binary")
+    ratios = [
+        honest(late_error(seed, "the outcome alone is false")) / honest(late_error(seed))
+        for seed in islice(with_wins, GAMES)
+    ]
+    yield Figure(
+        f"5% make up wins: honest players' error over that with none, {GAMES} games",
+        geometric_mean(ratios),
+        at_most=1.1,
+        detail=f"worst {max(ratios):.2f}",
+    )
+
+
 def causal_lineage(seed):
     game = proving.wide(seed)
 
@@ -161,13 +178,11 @@ def skill_lineage(seed):
 
 def generations(_):
     """After each refit the model in service meets the same 60 players, who are in no log."""
-    with_levels = (
-        seed for seed in range(FIRST_SEED, FIRST_SEED + 999) if proving.wide(seed).levels
-    )
-    count = max(GAMES * 2 // 5, 1)
+    with_levels = (seed for seed in count(FIRST_SEED) if proving.wide(seed).levels)
+    games = max(GAMES * 2 // 5, 1)
     for kind, lineage, seeds in [
-        ("Causal", causal_lineage, [next(with_levels) for _ in range(count)]),
-        ("Skill", skill_lineage, SEEDS[:count]),
+        ("Causal", causal_lineage, islice(with_levels, games)),
+        ("Skill", skill_lineage, SEEDS[:games]),
     ]:
         histories, lost = [], 0
         for seed in seeds:
@@ -188,7 +203,7 @@ def generations(_):
         deviations = swaps.mean(axis=1) / swaps.std(axis=1, ddof=1) * np.sqrt(len(PANEL))
         course = " ".join(f"{each:.2f}" for each in np.exp(np.log(means / means[:, :1]).mean(0)))
         yield Figure(
-            f"{kind}, {count} games: error at generation 10 over that at 0",
+            f"{kind}, {games} games: error at generation 10 over that at 0",
             geometric_mean(means[:, -1] / means[:, 0]),
             at_most=1,
             detail=course,
@@ -203,4 +218,4 @@ def generations(_):
 
 
 if __name__ == "__main__":
-    run(from_signs, false_results, generations)
+    run(from_signs, false_results, made_up_wins, generations)

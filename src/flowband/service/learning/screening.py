@@ -5,12 +5,17 @@ stand from a typical player, and how far its misses lie to one side, as they do 
 odds with the other signals. Norms say how far honest players go in each. They are handed from one
 refit to the next, so a crowd that arrives later is measured by the players before it, and cannot
 set the norms by being many.
+
+Made-up wins stay within those norms, since any one of their players might have been lucky. They
+show only together, as more luck than so many players could have had.
 """
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+from scipy.special import logsumexp
+from scipy.stats import chi2, false_discovery_control
 
 from flowband.core.arrays import Array, Mask
 from flowband.service.learning.losses import Losses
@@ -24,6 +29,9 @@ _BAD_LUCK = 20
 _LEAST_SPREAD = 0.1
 _FULL_WEIGHT_ROWS = 40
 _FEWEST_VETERANS = 10
+_FALSE_DISCOVERIES = 0.5
+"""Mild, since a fit loses little with a lucky player, and chances are overstated severalfold."""
+_TILTS = np.linspace(-4, 4, 81)
 
 
 class Fences(TypedDict):
@@ -89,7 +97,34 @@ def norms_of(sample: PlayerSample, losses: Mapping[str, Losses], players: Mask) 
 def _by_majority(sample: PlayerSample, losses: Mapping[str, Losses], among: Mask) -> Mask:
     """Twice, since the first norms are loosened by those whom they then catch."""
     passed = _within(sample, losses, norms_of(sample, losses, among))
-    return _within(sample, losses, norms_of(sample, losses, among & passed))
+    passed = _within(sample, losses, norms_of(sample, losses, among & passed))
+    for each in losses.values():
+        chances = _chances_of_bias(sample, each, among & passed)
+        tested = ~np.isnan(chances)
+        passed[tested] = false_discovery_control(chances[tested]) > _FALSE_DISCOVERIES
+    return passed
+
+
+def _chances_of_bias(sample: PlayerSample, losses: Losses, among: Mask) -> Array:
+    """How often luck would put a player's misses as far to one side. NaN for those not tested.
+
+    It is Chernoff's bound for rows drawn from everyone's. A normal curve would take a rare loss in
+    a short history for a lie.
+    """
+    rows, _, _, biases = _by_player(sample, losses)
+    chances, met = np.full(len(rows), np.nan), among & (rows > 0)
+    pooled = _signed_roots(losses)[met[sample.owners[losses.rows]]]
+    if not pooled.any():
+        return chances
+    tilts = _TILTS / np.sqrt(np.mean(pooled**2))
+    cumulants = np.array([logsumexp(tilt * pooled) for tilt in tilts]) - np.log(len(pooled))
+    rates = (np.outer(biases[met] / rows[met], tilts) - cumulants).max(axis=1).clip(0)
+    # A long history would show the model's own small faults, so it counts as a usual one.
+    weights = np.minimum(rows[met], _FULL_WEIGHT_ROWS)
+    deviances = 2 * rates * np.minimum(rows[met], _quantile(rows[met], weights, 0.5))
+    overdispersion = max(_quantile(deviances, weights, 0.5) / chi2.median(1), 1.0)
+    chances[met] = np.exp(-deviances / overdispersion / 2)
+    return chances
 
 
 def _within(sample: PlayerSample, losses: Mapping[str, Losses], norms: Norms) -> Mask:
@@ -106,9 +141,13 @@ def _within(sample: PlayerSample, losses: Mapping[str, Losses], norms: Norms) ->
 
 
 def _by_player(sample: PlayerSample, losses: Losses) -> list[Array]:
-    biases = np.sign(losses.errors) * np.sqrt(losses.deviances)
+    biases = _signed_roots(losses)
     owners, weights = sample.owners[losses.rows], (None, losses.deviances, losses.leads, biases)
     return [np.bincount(owners, each, len(sample.players)).astype(float) for each in weights]
+
+
+def _signed_roots(losses: Losses) -> Array:
+    return np.asarray(np.sign(losses.errors) * np.sqrt(losses.deviances))
 
 
 def _ends(values: Array, weights: Array) -> list[float]:
