@@ -121,10 +121,21 @@ def speed(_):
             )
 
 
+def recycle_log(db):
+    """A new PostgreSQL stalls to create each segment of its log. One in service reuses them."""
+    with psycopg.connect(db, autocommit=True) as connection:
+        connection.execute("ALTER SYSTEM SET min_wal_size = '1GB'")
+        connection.execute("SELECT pg_reload_conf()")
+        for _ in range(30):
+            connection.execute("SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()")
+        connection.execute("CHECKPOINT")
+
+
 def speed_refit(_):
     """Observe and adjust over four connections, with refits running back to back and with none."""
     with workplace() as (folder, makers), ThreadPoolExecutor(1) as pool:
         arena = write_game(folder / "arena.toml")
+        recycle_log(makers["PostgreSQL"]())
         for name, make in makers.items():
             with Server(arena, "--db", make()) as server, client(server.url) as operator:
 

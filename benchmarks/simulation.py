@@ -29,12 +29,12 @@ def _flowband(root, *words, **environment):
     return used() - before, done.stdout
 
 
-def _beside_release(name, *words) -> Figure:
+def _beside_release(name, game, *options) -> Figure:
     roots = ROOT, Path(os.environ["FLOWBAND_RELEASE"])
     for root in roots:  # Each compiles what it needs.
-        _flowband(root, "simulate", *words, "--players=4", "--effort=0.001", "--jobs=1")
+        _flowband(root, "simulate", game, "--players=4", "--effort=0.001", "--jobs=1")
     (ours, found), (old, earlier) = (
-        _flowband(root, "simulate", *words, "--jobs=1", "--json") for root in roots
+        _flowband(root, "simulate", game, *options, "--jobs=1", "--json") for root in roots
     )
     errors = ({s["name"]: s["error"] for s in json.loads(x)["scores"]} for x in (found, earlier))
     detail = f"{ours:.1f} s against {old:.1f}; the tuned staircase's error "
