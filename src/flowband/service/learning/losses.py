@@ -27,6 +27,8 @@ class Losses(NamedTuple):
     """Least on average where the forecast is the true mean."""
     leads: Array
     """The signed root of the deviance from what a typical player would do."""
+    biases: Array
+    """The signed root of the deviance from the forecast."""
     errors: Array
     """In the game's units."""
     natural: bool
@@ -66,9 +68,13 @@ def _causal_losses(model: CausalModel, sample: PlayerSample) -> dict[str, Losses
 def _losses(
     kind: str, rows: AnyArray, observed: Array, expected: Array, typical: Array, weights: Array
 ) -> Losses:
-    leads = np.sign(observed - typical) * np.sqrt(weights * _deviance(kind, observed, typical))
-    deviances = weights * _deviance(kind, observed, expected)
-    return Losses(rows, deviances, leads, observed - expected, kind in ("binary", "count"))
+    def against(mean: Array) -> tuple[Array, Array]:
+        deviances = weights * _deviance(kind, observed, mean)
+        return deviances, np.sign(observed - mean) * np.sqrt(deviances)
+
+    deviances, biases = against(expected)
+    _, leads = against(typical)
+    return Losses(rows, deviances, leads, biases, observed - expected, kind in ("binary", "count"))
 
 
 def _deviance(kind: str, observed: Array, mean: Array) -> Array:

@@ -113,7 +113,7 @@ def _chances_of_bias(sample: PlayerSample, losses: Losses, among: Mask) -> Array
     """
     rows, _, _, biases = _by_player(sample, losses)
     chances, met = np.full(len(rows), np.nan), among & (rows > 0)
-    pooled = _signed_roots(losses)[met[sample.owners[losses.rows]]]
+    pooled = losses.biases[met[sample.owners[losses.rows]]]
     if not pooled.any():
         return chances
     tilts = _TILTS / np.sqrt(np.mean(pooled**2))
@@ -141,13 +141,9 @@ def _within(sample: PlayerSample, losses: Mapping[str, Losses], norms: Norms) ->
 
 
 def _by_player(sample: PlayerSample, losses: Losses) -> list[Array]:
-    biases = _signed_roots(losses)
-    owners, weights = sample.owners[losses.rows], (None, losses.deviances, losses.leads, biases)
+    owners = sample.owners[losses.rows]
+    weights = None, losses.deviances, losses.leads, losses.biases
     return [np.bincount(owners, each, len(sample.players)).astype(float) for each in weights]
-
-
-def _signed_roots(losses: Losses) -> Array:
-    return np.asarray(np.sign(losses.errors) * np.sqrt(losses.deviances))
 
 
 def _ends(values: Array, weights: Array) -> list[float]:
