@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pingouin
@@ -6,6 +8,7 @@ import scikit_posthocs
 from pytest import approx
 
 from flowband.core.errors import FlowbandError
+from flowband.reports.studies.difficulty import difficulty_report
 from flowband.studies import study_difficulty
 from tests.studies.simulated import clustered, owners
 
@@ -76,3 +79,12 @@ def test_constant_columns_give_no_figures():
     assert np.isnan([study.row_wise_kruskal_wallis.p, study.dunnett[0].p_adjusted]).all()
     with pytest.raises(FlowbandError, match="'difficulty' has fewer than two values"):
         study_difficulty(battles(0).assign(difficulty=3))
+
+
+def test_a_narrow_interval_is_printed_with_two_ends():
+    log = battles(0, players=300)
+    log["outcome"] = log.difficulty + np.random.default_rng(0).normal(0, 0.1, len(log))
+    [sentence] = difficulty_report(study_difficulty(log)).how_sure
+    link, low, high = map(float, re.findall(r"0\.\d+", sentence))
+    assert 0.97 < low < high < 0.99
+    assert low <= link <= high

@@ -84,6 +84,14 @@ def test_a_constant_outcome_has_no_variance_to_explain():
     assert "no variance" in render(tensor_report(study))
 
 
+def test_forecasts_worse_than_the_mean_explain_none_of_the_variance():
+    log = pd.DataFrame(battles())
+    log["outcome"] = np.random.default_rng(0).normal(size=len(log))
+    study = study_tensor(log, step="battle", **QUICK)
+    assert study.comparisons[0].tensor.about_mean < 0
+    assert "explains none of the variance" in tensor_report(study).findings[0]
+
+
 def test_a_large_log_is_sampled_and_says_so():
     study = study_tensor(battles(players=100), most_cells=2000, **QUICK)
     assert 2000 <= study.cells < 2100

@@ -28,7 +28,7 @@ def plan_report(plan: Plan, title: str = "Campaign", wins: bool = False) -> Repo
     return Report(
         title,
         [_fit(plan, wins), *_changes(plan), *_gaps(plan)],
-        [Section("The plan", [plot, _steps(plan)]), *story_sections(plan)],
+        [Section("The plan", [plot, _steps(plan, wins)]), *story_sections(plan)],
         how_sure=[*_doubt(plan, wins), _search(plan)],
         next_steps=[_next_step([plan])],
         caveats=plan.notes,
@@ -46,11 +46,11 @@ def preview_report(preview: Preview, title: str = "Campaign", wins: bool = False
         *(f"{n.capitalize()}{c}" for n in plans for c in ("", " expects")),
     ]
     rows = [
-        _rounded(
+        [
             number,
-            steps[0].target,
-            *(c for s in steps for c in (s.challenge, s.expected)),
-        )
+            _cell(steps[0].target, wins),
+            *(cell for s in steps for cell in (s.challenge, _cell(s.expected, wins))),
+        ]
         for number, steps in enumerate(zip(*(p.steps for p in plans.values()), strict=True), 1)
     ]
     caption = "Weak and strong players are the one in ten at each end of new players."
@@ -148,12 +148,14 @@ def _spans(plan: Plan) -> list[str]:
     return [" to ".join(map(str, dict.fromkeys(run))) for run in runs]
 
 
-def _rounded(*cells: object) -> list[object]:
+def _cell(outcome: float | None, wins: bool) -> object:
     """A forecast's fourth digit means nothing."""
-    return [float(f"{cell:.3g}") if isinstance(cell, float) else cell for cell in cells]
+    if outcome is None:
+        return None
+    return f"{outcome:.1%}" if wins else float(f"{outcome:.3g}")
 
 
-def _steps(plan: Plan) -> Table:
+def _steps(plan: Plan, wins: bool) -> Table:
     causes = {step: gap.cause for gap in plan.gaps for step in range(gap.first, gap.last + 1)}
 
     def remark(place: int, step: Step) -> str:
@@ -166,16 +168,13 @@ def _steps(plan: Plan) -> Table:
     return Table(
         ["Step", "Challenge", "Skill", "Target", "Expected", "Low", "High", ""],
         [
-            _rounded(
+            [
                 n + 1,
                 s.challenge,
                 s.skill,
-                s.target,
-                s.expected,
-                s.low,
-                s.high,
+                *(_cell(each, wins) for each in (s.target, s.expected, s.low, s.high)),
                 remark(n, s),
-            )
+            ]
             for n, s in enumerate(plan.steps)
         ],
     )

@@ -103,12 +103,11 @@ def test_gaps_say_where_and_what_is_missing():
         (6, 6, "rules"),
     ]
     assert plan.gaps[0].message == (
-        "Steps 1 to 2: the curve asks for 0.95 to 0.99, but nothing in the pool goes above 'easy', "
-        "at 0.802. Add easier challenges with an expected outcome near 0.95 to 0.99 "
-        "for this player."
+        "Steps 1 to 2: the curve asks for 95% to 99%, but nothing in the pool goes above 'easy', "
+        "at 80.2%. Add easier challenges with a chance of winning near 95% to 99% for this player."
     )
     assert "Add harder challenges" in plan.gaps[2].message
-    assert "'hard', at 0.299, is kept out by rule 1" in plan.gaps[3].message
+    assert "'hard', at 29.9%, is kept out by rule 1" in plan.gaps[3].message
 
 
 @pytest.mark.parametrize(

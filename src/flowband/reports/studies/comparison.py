@@ -26,13 +26,14 @@ _MOST_BANDS = 3
 def comparison_report(study: Comparison) -> Report:
     level, sections = interval_name(study.alpha), []
     for measure in study.measures:
-        charts: list[Part] = [_groups_chart(measure, level)]
+        parts: list[Part] = [_groups_chart(measure, level)]
         tables = [_means(measure, level), _differences(measure, level), _tests(measure)]
         for breakdown in measure.breakdowns():
-            charts.append(_breakdown_chart(measure, breakdown))
+            parts.append(_breakdown_chart(measure, breakdown))
             tables.append(_slices(breakdown, level))
         tables += [_trends(measure, level)] if measure.trends else []
-        sections.append(Section(measure.meaning, charts))
+        parts += sentences.trends(measure, study.alpha)
+        sections.append(Section(measure.meaning, parts))
         sections.append(Section(f"Statistics: {measure.name}", tables, folded=True))
     if study.fun:
         columns = study.fun.columns

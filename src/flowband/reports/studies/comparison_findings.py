@@ -24,7 +24,7 @@ def findings(study: Comparison) -> list[str]:
             found += [_answer(measure, difference), *_reversal(measure, difference, study)]
         found += _the_rest(measure)
     for measure in study.measures:
-        found += _details(measure, study.alpha)
+        found += _dependence(measure, study.alpha)
     return [*found, _fun(study.fun)] if study.fun else found
 
 
@@ -216,10 +216,14 @@ def _uneven(split: GroupSizes) -> str:
     )
 
 
-def _details(measure: Measure, alpha: float) -> list[str]:
+def _dependence(measure: Measure, alpha: float) -> list[str]:
+    varying = listed(each.column for each in measure.breakdowns() if each.p_adjusted < alpha)
+    return [f"The difference in {measure.meaning} depends on {varying}."] if varying else []
+
+
+def trends(measure: Measure, alpha: float) -> list[str]:
+    """For the groups that change from round to round otherwise than the control does."""
     name, details = measure.meaning, []
-    if varying := [each.column for each in measure.breakdowns() if each.p_adjusted < alpha]:
-        details.append(f"The difference in {name} depends on {listed(varying)}.")
     for trend in measure.trends:
         if (gap := trend.against_control) and gap.p < alpha / (len(measure.trends) - 1):
             control = measure.trends[0]

@@ -13,6 +13,7 @@ from flowband.reports.studies.statistics import (
     interval,
     interval_name,
     r_span,
+    r_text,
     span,
     sure,
 )
@@ -84,7 +85,8 @@ def _how_sure(study: DifficultyStudy) -> str:
         return sentence
     return (
         f"{sentence} On a scale where 0 is no link and 1 or -1 a perfect one, the link is "
-        f"{study.trend.r:z.2f}, and {sure(study.alpha)} to lie from {r_span(study.trend)}."
+        f"{r_text(study.trend.r, study.trend)}, and {sure(study.alpha)} to lie from "
+        f"{r_span(study.trend)}."
     )
 
 

@@ -9,14 +9,24 @@ from flowband.studies.inference.association import Association
 from flowband.studies.inference.results import IntervalEstimate, Test
 
 _TINY_P = 1e-4
+_MOST_DECIMALS = 6
 
 
 def span(low: float, high: float) -> str:
     return "-" if math.isnan(low + high) else f"{number(low)} to {number(high)}"
 
 
+def r_text(value: float, found: Association) -> str:
+    """A correlation, with enough decimals to tell the ends of its interval apart."""
+    width = found.high - found.low
+    decimals = math.ceil(-math.log10(width)) if 0 < width < 0.01 else 2
+    return f"{value:z.{min(decimals, _MOST_DECIMALS)}f}"
+
+
 def r_span(found: Association) -> str:
-    return "-" if math.isnan(found.low) else f"{found.low:z.2f} to {found.high:z.2f}"
+    if math.isnan(found.low):
+        return "-"
+    return f"{r_text(found.low, found)} to {r_text(found.high, found)}"
 
 
 def interval(estimate: IntervalEstimate) -> str:

@@ -65,23 +65,25 @@ def _findings(study: TensorStudy) -> tuple[list[str], str]:
         return [same], "Check that `--outcome` names the right column."
     best = max(study.comparisons, key=lambda row: row.tensor.about_mean)
     score, components = best.tensor.about_mean, counted(best.components, "component")
-    findings = [
-        f"The tensor model explains {score:z.1f}% of the variance in results that it had not seen. "
-        f"It does best with {components}, or patterns of skill."
-    ]
+    explains = (
+        f"The tensor model explains {_share(score)} of the variance in results it had not seen."
+    )
+    findings = [f"{explains} It does best with {components}, or patterns of skill."]
     next_step = f"Fit it with `flowband fit LOG --method cp --rank {best.components}`."
     if score < study.baseline.about_mean + _CLOSE:
-        findings = [
-            "Patterns of skill forecast no better than the average here. The tensor model explains "
-            f"{score:z.1f}% of the variance in results that it had not seen."
-        ]
+        findings = [f"Patterns of skill forecast no better than the average here. {explains}"]
         next_step = "Use `flowband fit` with its default method, or collect more plays."
     for name, what in _RIVALS.items():
         rival = max(getattr(row, name).about_mean for row in study.comparisons)
         verdict = "beats" if score > rival else "trails"
         verdict = "is level with" if abs(score - rival) < _CLOSE else verdict
-        findings.append(f"The tensor model {verdict} {what} ({rival:z.1f}% at best).")
+        findings.append(f"The tensor model {verdict} {what} and explains {_share(rival)}.")
     return findings, next_step
+
+
+def _share(percent: float) -> str:
+    """A forecast that is worse than the mean scores below zero."""
+    return f"{percent:.1f}%" if percent > 0 else "none"
 
 
 def _how_sure(study: TensorStudy) -> str:

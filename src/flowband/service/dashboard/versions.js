@@ -10,10 +10,11 @@ const OUTCOMES = {
 };
 
 export function learningLines({ version, pinned, waiting, learning, last_refit: refit }) {
-  let state = learning ? "The model is refitted as players play." : "This process does not refit. Start it with --learn.";
-  if (pinned) state = `Version ${version} is pinned, so nothing replaces it.`;
-  if (waiting) state += ` A new file waits, as version ${waiting}.`;
-  const lines = [element("p", {}, state)];
+  let state = ["This process does not refit. Start it with ", element("code", {}, "--learn"), "."];
+  if (learning) state = ["The model is refitted as players play."];
+  if (pinned) state = [`Version ${version} is pinned, so nothing replaces it.`];
+  if (waiting) state.push(` A new file waits, as version ${waiting}.`);
+  const lines = [element("p", {}, ...state)];
   if (refit) {
     const what = `, ${OUTCOMES[refit.outcome]}. ${refit.reason} ${setAside(refit)}`;
     lines.push(element("p", { class: "quiet" }, "The last refit, at ", moment(refit.at), what));

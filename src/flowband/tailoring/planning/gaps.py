@@ -65,11 +65,13 @@ def _gap(
     worst = max(misses, key=lambda miss: miss.size)
     targets = problem.targets[first : last + 1]
     low, high = float(targets.min()), float(targets.max())
-    wanted = " to ".join(dict.fromkeys(f"{value:.3g}" for value in (low, high)))
+    chance = problem.forecasts.chance
+    wanted = " to ".join(dict.fromkeys(_outcome_text(value, chance) for value in (low, high)))
     steps = f"Step {first + 1}" if first == last else f"Steps {first + 1} to {last + 1}"
-    nearest = f"{pool[worst.nearest].id!r}, at {worst.nearest_expected:.3g}"
+    nearest = f"{pool[worst.nearest].id!r}, at {_outcome_text(worst.nearest_expected, chance)}"
     lower, higher = _directions(problem)
-    add = f"with an expected outcome near {wanted} for this player"
+    measure = "a chance of winning" if chance else "an expected outcome"
+    add = f"with {measure} near {wanted} for this player"
     barring = " and ".join(describe(rules, number) for number in worst.rules)
     advice = {
         "all above": f"nothing in the pool goes below {nearest}. Add {lower} {add}.",
@@ -90,6 +92,10 @@ def _gap(
         worst.nearest_expected,
         message,
     )
+
+
+def _outcome_text(value: float, chance: bool) -> str:
+    return f"{100 * value:z.3g}%" if chance else f"{value:z.3g}"
 
 
 def _directions(problem: PlanProblem) -> tuple[str, str]:
