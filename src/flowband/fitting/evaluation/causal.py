@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import betainc, expit
 
 from flowband.core.arrays import Array, Indices, Mask, places_in_run
-from flowband.core.files import PathLike
-from flowband.core.progress import Progress, silent
+from flowband.core.progress import Progress
 from flowband.fitting.causal.factor_rows import FactorRows, exponential, factor_rows
 from flowband.fitting.causal.replay import replay
 from flowband.fitting.causal.surprises import causal_surprises
@@ -51,15 +50,10 @@ class CausalEvaluation:
     """What has left the model, as `check_model` finds it."""
 
 
-def evaluate_causal(
-    model: CausalModel | PathLike,
-    log: LogSource,
-    *,
-    progress: Progress = silent,
-    **reading: Unpack[ReadOptions],
+def evaluate_part(
+    log: LogSource, model: CausalModel, progress: Progress, **reading: Unpack[ReadOptions]
 ) -> CausalEvaluation:
-    """Predict each factor from the player's earlier rows and this row's causes."""
-    model = model if isinstance(model, CausalModel) else CausalModel.load(model)
+    """The scores of some whole players, few enough to hold in memory."""
     columns = read_for_causal(model, log, None, **reading)
     factors = factor_rows(model, columns, replay(model, columns, progress))
     earlier, scores = places_in_run(columns.log.owners), []

@@ -7,8 +7,7 @@ import numpy as np
 
 from flowband.core.files import PathLike
 from flowband.core.progress import Progress, silent
-from flowband.fitting.evaluation import causal
-from flowband.fitting.evaluation.causal import CausalEvaluation, FactorScore
+from flowband.fitting.evaluation.causal import CausalEvaluation, FactorScore, evaluate_part
 from flowband.fitting.model_logs import parts_for
 from flowband.logs import LogSource, ReadOptions, joined_notes
 from flowband.tuning.model import CausalModel
@@ -24,7 +23,7 @@ def evaluate_causal(
     """Predict each factor from the player's earlier rows and this row's causes."""
     model = model if isinstance(model, CausalModel) else CausalModel.load(model)
     with parts_for(model, log, None, (), progress, **reading) as parts:
-        each = list(parts.each("Scoring", _of_part, model, parts.own_progress))
+        each = list(parts.each("Scoring", evaluate_part, model, parts.own_progress))
     if len(each) == 1:
         return each[0]
     scores = [
@@ -38,12 +37,6 @@ def evaluate_causal(
         joined_notes(part.notes for part in each),
         each[0].departures,
     )
-
-
-def _of_part(
-    source: LogSource, model: CausalModel, progress: Progress, **reading: Unpack[ReadOptions]
-) -> CausalEvaluation:
-    return causal.evaluate_causal(model, source, progress=progress, **reading)
 
 
 def _joined(scores: Sequence[FactorScore]) -> FactorScore:
