@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from flowband.service.learning.losses import _losses
 from flowband.service.learning.sample import PlayerSample
@@ -37,3 +38,35 @@ def test_long_histories_are_not_blamed_for_a_small_fault_of_the_model():
     veteran = np.arange(1000) < 50
     aside = set_aside(np.where(veteran, 0.78, 0.7), np.where(veteran, 1000, 20), 0.7)
     assert not aside[veteran].any()
+
+
+def set_aside_by_signal(skills, true_chances, rounds, seed, signalled=1.0):
+    """Wins and times, under a model that forecasts each alone and so misses nobody by much."""
+    rng, players = np.random.default_rng(seed), len(skills)
+    owners = np.repeat(np.arange(players), rounds)
+    rows, ones = np.arange(len(owners)), np.ones(len(owners))
+    chances, seconds = true_chances[owners], np.exp(-0.5 * skills)[owners]
+    won, taken = rng.random(len(rows)) < chances, seconds * rng.lognormal(0, 0.1, len(rows))
+    timed = owners < signalled * players
+    losses = {
+        "won": _losses("binary", rows, won * 1.0, chances, ones / 2, ones),
+        "seconds": _losses("positive", *(x[timed] for x in (rows, taken, seconds, ones, ones))),
+    }
+    sample = PlayerSample([None] * players, [""] * players, owners, ones, ones, {}, [])
+    return ~screen(sample, losses, None, 0.0).plausible
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_slow_player_who_wins_like_the_best_is_set_aside_in_a_small_log(seed):
+    skills = np.linspace(-2, 2, 30)
+    chances = expit(1.5 * skills)
+    chances[4] = chances.max()
+    assert np.flatnonzero(set_aside_by_signal(skills, chances, 40, seed)).tolist() == [4]
+
+
+@pytest.mark.parametrize("rounds", [1, 5, 40, 400])
+@pytest.mark.parametrize("signalled", [1.0, 0.5, 0.001])
+def test_the_weakest_and_the_best_stay_where_wins_level_off(rounds, signalled):
+    skills = np.random.default_rng(1).normal(size=1000)
+    aside = set_aside_by_signal(skills, expit(3 * skills), rounds, 0, signalled)
+    assert aside.mean() < 0.005

@@ -7,15 +7,17 @@ refit to the next, so a crowd that arrives later is measured by the players befo
 set the norms by being many.
 
 Made-up wins stay within those norms, since any one of their players might have been lucky. They
-show only together, as more luck than so many players could have had.
+show only together, as more luck than so many players could have had, or beside the same player's
+other results.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 from scipy.special import logsumexp
-from scipy.stats import chi2, false_discovery_control
+from scipy.stats import chi2, false_discovery_control, rankdata
 
 from flowband.core.arrays import Array, Mask
 from flowband.service.learning.losses import Losses
@@ -97,12 +99,64 @@ def norms_of(sample: PlayerSample, losses: Mapping[str, Losses], players: Mask) 
 def _by_majority(sample: PlayerSample, losses: Mapping[str, Losses], among: Mask) -> Mask:
     """Twice, since the first norms are loosened by those whom they then catch."""
     passed = _within(sample, losses, norms_of(sample, losses, among))
-    passed = _within(sample, losses, norms_of(sample, losses, among & passed))
+    norms = norms_of(sample, losses, among & passed)
+    passed = _within(sample, losses, norms)
+    passed &= _consistent(sample, losses, norms, among & passed)
     for each in losses.values():
         chances = _chances_of_bias(sample, each, among & passed)
         tested = ~np.isnan(chances)
         passed[tested] = false_discovery_control(chances[tested]) > _FALSE_DISCOVERIES
     return passed
+
+
+def _consistent(
+    sample: PlayerSample, losses: Mapping[str, Losses], norms: Norms, among: Mask
+) -> Mask:
+    """Whether a player's lead in each factor suits their lead in the factor that is most like it.
+
+    A model that has found no skill behind both sees nothing odd in a player who wins and never
+    hits. Yet one such player in a small log is enough to hide that skill from the fit.
+    """
+    rows, leads = np.full((2, len(norms["factors"]), len(among)), np.nan)
+    for factor, (name, fences) in enumerate(norms["factors"].items()):
+        counts, _, totals, _ = _by_player(sample, losses[name])
+        rows[factor] = np.where(among & (counts > 0), counts, np.nan)
+        leads[factor] = totals / rows[factor] / np.sqrt(fences["unit"])
+    passed = np.ones(len(among), np.bool_)
+    for factor, other, rising in _likest(leads):
+        both = np.isfinite(leads[factor] + leads[other])
+        pair, counts = leads[[factor, other]][:, both], rows[[factor, other]][:, both]
+        # Either will do, since a factor at its floor or ceiling says nothing of the other.
+        passed[both] &= _on_curve(pair, counts, rising) | _on_curve(
+            pair[::-1], counts[::-1], rising
+        )
+    return passed
+
+
+def _on_curve(leads: Array, rows: Array, rising: bool) -> Mask:
+    """Whether the first of two leads is about that of players who are alike in the second.
+
+    The curve need only be monotone. A straight line would blame the weakest and the best.
+    """
+    order, weights = np.argsort(leads[1]), np.minimum(rows[0], _FULL_WEIGHT_ROWS)
+    gaps = leads[0].copy()
+    gaps[order] -= isotonic_regression(gaps[order], weights=weights[order], increasing=rising).x
+    low, _, high = _ends(gaps, weights)
+    slope = leads[0].std() / max(leads[1].std(), _LEAST_SPREAD)
+    by_luck = gaps**2 <= _BAD_LUCK * (1 / rows[0] + slope**2 / rows[1])
+    return np.asarray(by_luck | ((low <= gaps) & (gaps <= high)))
+
+
+def _likest(leads: Array) -> Iterator[tuple[int, int, bool]]:
+    """Each factor, the one that ranks players most like it, and whether the two rise together."""
+    middles = (np.isfinite(leads).sum(axis=1, keepdims=True) + 1) / 2
+    ranks = np.nan_to_num(rankdata(leads, axis=1, nan_policy="omit") / middles - 1)
+    agreements = ranks @ ranks.T
+    np.fill_diagonal(agreements, 0)
+    for factor, row in enumerate(agreements):
+        if row.any():
+            other = int(abs(row).argmax())
+            yield factor, other, bool(row[other] > 0)
 
 
 def _chances_of_bias(sample: PlayerSample, losses: Losses, among: Mask) -> Array:
