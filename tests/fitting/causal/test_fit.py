@@ -124,6 +124,20 @@ def test_a_precise_signal_shows_skill_and_is_not_needed():
     assert by_wins.predict()["y"] == pytest.approx(0.9, abs=0.08)
 
 
+def test_two_players_who_make_up_wins_do_not_veto_a_signal_in_a_small_tuned_log():
+    def is_shared(seed):
+        rng, log, skill = playtest(24, 40, seed)
+        tuned = 5 - 2 * skill * (1 - 0.8 ** np.tile(np.arange(40), 24))
+        log["x"] = np.clip(rng.normal(tuned, 0.5), 0, 10)
+        lead = skill + 0.5 * (log["x"] - 5)
+        log["pace"] = rng.normal(lead, 0.2)
+        log["y"] = (rng.logistic(lead) > 0) | (skill <= np.unique(skill)[1])
+        fit = fit_causal(log, game("binary", value=0.5, factors={"pace": {"caused_by": ["x"]}}))
+        return any(each.signals for each in fit.factors)
+
+    assert sum(map(is_shared, range(10))) >= 5
+
+
 def test_stereotypes_are_partly_pooled():
     rng, log, skill = playtest(121, 10)
     log["type"] = np.where(

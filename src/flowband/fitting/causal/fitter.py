@@ -168,10 +168,10 @@ class Fitter:
             trained = train(regression, variation, rows, log.rounds, self.rng)
             # Signals that only seem to reflect skill may still forecast each other well.
             test = self.watched, rows.sample(_ROWS_COMPARED, self.rng), log.rounds
-            apart = sum(each.log_chance(*test) for each in group.values())
+            apart = sum(each.log_chances(*test) for each in group.values())
             # Play that is held on target is forecast as well with the players' differences missed.
             doubt = EVIDENCE_NEEDED if log.adaptive else 0.0
-            if trained.log_chance(*test) > apart + doubt:
+            if sharing.total_gain(trained.log_chances(*test) - apart) > doubt:
                 self.trained |= dict.fromkeys(group, trained)
 
     def _judged(self, name: str) -> dict[str, Effect]:

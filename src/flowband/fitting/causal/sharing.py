@@ -25,6 +25,7 @@ MOST_SIGNALS = 3
 _CLEAR = 2.5
 """Standard errors by which a likeness must stand out."""
 _DEPARTURE_EVIDENCE = 11.0
+_WINSORIZED = 0.1
 
 
 class Profile(NamedTuple):
@@ -80,6 +81,14 @@ def likeness(anchor: Profile, signal: Profile) -> float:
     by_player, players = _correlation(anchor.levels, signal.levels)
     by_knobs = abs(_correlation(anchor.response, signal.response)[0]) * signal.responsive
     return max(abs(by_player) * min(players, 100) ** 0.5 / _CLEAR, by_knobs / 0.7)
+
+
+def total_gain(gains: Array) -> float:
+    """Of sharing, from each run's. Winsorized, so that one false player cannot veto it."""
+    gains = gains[gains != 0]  # Such a run holds signals alone.
+    if not len(gains):
+        return 0.0
+    return float(gains.clip(*np.quantile(gains, [_WINSORIZED, 1 - _WINSORIZED])).sum())
 
 
 def _first_loading(lead: Profile, other: Profile) -> float:

@@ -40,13 +40,14 @@ class Trained:
         regression = self.regression
         return regression.trace(self.seen, regression.predictors(self.seen), self.scatter)[0]
 
-    def log_chance(self, factors: Collection[str], rows: Rows, rounds: Array) -> float:
-        """How well it would forecast its own among these factors, on fresh rows like these."""
+    def log_chances(self, factors: Collection[str], rows: Rows, rounds: Array) -> Array:
+        """By run, how well it would forecast its own among these factors, on fresh such rows."""
         regression, members = self.regression, self.regression.members
         seen = Observations.of([each.series for each in members], rows, rounds)
         wanted = np.array([each.name in factors for each in members])[seen.members]
         chances = regression.chances(seen)(self.scatter) - regression.leverages(seen, self.scatter)
-        return float(chances[wanted].sum())
+        runs = np.searchsorted(rows.indices[rows.starts], seen.rows[wanted], "right") - 1
+        return np.bincount(runs, chances[wanted], len(rows.lengths)).astype(float)
 
     def noise(self, place: int) -> Noise:
         member = self.regression.members[place]
