@@ -28,6 +28,7 @@ def folder(tmp_path, monkeypatch):
         ("fit log.csv -o game.toml", "cannot be a .toml file"),
         ("fit log.csv -o m.txt", "cannot be a .txt file"),
         ("study design --roster log.csv -o log.csv", "reads it"),
+        ("export log.csv --to js --package -o package --report log.csv", "reads it"),
     ],
 )
 def test_a_bad_destination_is_refused_before_any_work(flowband, folder, command, message):

@@ -52,7 +52,8 @@ def check_destinations(arguments: argparse.Namespace) -> None:
     inputs = [_resolved(given[name]) for name in _INPUTS if given.get(name)]
     written: dict[Path, str] = {}
     for option, text in given.items():
-        if not isinstance(text, Destination) or given.get("package"):
+        is_folder = option == "out" and given.get("package")
+        if not isinstance(text, Destination) or is_folder:
             continue
         path = _resolved(text)
         if path in written:
