@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+from starlette.testclient import TestClient
 
 from flowband import FlowbandError
 from flowband.fitting import fit_skill
 from flowband.fitting.loading import open_model
+from flowband.service import Options, create_app
 from flowband.service.registry import served_model
 from tests.fitting.leavers import fitted, played
+from tests.service.calls import post
 
 COLUMNS = {"challenge": "level", "outcome": "won"}
 
@@ -50,6 +53,13 @@ def test_the_service_replies_with_it(kind, play, tmp_path):
     live = served.start(None)
     chance = served.perform(live, "observe", play)["quit_chance"]
     assert 0.1 < chance == served.perform(served.start(live.save()), "state", {})["quit_chance"]
+
+    app = create_app([tmp_path / "model.json"], Options(db=str(tmp_path / "x.db"), cache=0))
+    with TestClient(app, "http://127.0.0.1") as http:
+        ada = "/v1/models/model/players/ada"
+        for call in ("first", "of a player who is not in memory", "first"):
+            reply = post(http, f"{ada}/observe", id=call, **play)
+            assert 0.1 < reply["quit_chance"] == http.get(ada).json()["quit_chance"]
 
 
 def test_a_refit_to_a_short_log_keeps_the_chance_and_the_column_names():

@@ -113,18 +113,25 @@ class PlayerRecord:
         self.live, self._decided, self._read_memo = None, False, None
 
     def _observe(self, call: PlayerCall, stored: Data, now: float) -> Data:
-        needed_anyway = self.live is not None or self.fetched is not None
-        if needed_anyway or not self.row.seq or not self._plainly_valid(call):
+        reply: Data = {}
+        at_hand = self.live is not None or self.fetched is not None
+        # The chance of quitting is in the reply, and only the woken player can give it.
+        if (
+            at_hand
+            or self.served.model.quitting
+            or not self.row.seq
+            or not self._plainly_valid(call)
+        ):
             if self._decided or not self.row.seq:
                 self._note_in_force()
-            self.read(call)
+            reply = self.read(call)
         self._append(call, stored, self.row.in_force, now)
         if call.source is not None and "source" not in self._memo():
             self._remember(source=call.source)
         if decision := stored.get("decision"):
             self._note_decision(decision, self.served.ends(stored.get("settings", {})))
         self._judge(stored)
-        return {}
+        return reply
 
     def _decide(self, call: PlayerCall, stored: Data, now: float) -> Data:
         if not self.row.seq:

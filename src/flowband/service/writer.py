@@ -232,13 +232,15 @@ class _Transaction:
 
 def _repeated(record: PlayerRecord, call: PlayerCall, first_answer: str) -> Data:
     """The first answer or, where that has expired, the present one. Nothing changes."""
+    asking_state = PlayerCall(call.player, "state", None, {})
     if call.name == "observe":
-        return {}
+        quits = record.served.model.quitting
+        return {"quit_chance": record.read(asking_state)["quit_chance"]} if quits else {}
     if first_answer != _EXPIRED:
         return json.loads(first_answer)  # type: ignore[no-any-return]
     if call.name == "next":
         return record.read(call)
-    state = record.read(PlayerCall(call.player, "state", None, {}))
+    state = record.read(asking_state)
     in_force = {"settings": state["settings"], "pending": state["pending"]}
     return in_force | ({"decision": state["explanation"]} if call.name == "adjust" else {})
 
