@@ -105,9 +105,7 @@ def survive_a_refit(model_path, db, step):
         doomed = Server(model_path, "--db", db, "--learn", program=("tests.service.doomed", step))
         with doomed:
             with suppress(httpx.TransportError):
-                while True:
-                    send(doomed.http, rng.randrange(70), 1)
-                    time.sleep(0.05)
+                eventually(lambda: send(doomed.http, rng.randrange(70), 1), seconds=300)
             assert doomed.process.wait() == -signal.SIGKILL
         left = heir.http.get(f"{path}/versions").json()
         eventually(lambda: heir.http.get(path).json()["version"] == left["version"])
