@@ -7,6 +7,7 @@ local bot, fly = arg[2] == "--bot", nil
 local function release()
   local settings = tuner:adjust()
   fly = {x = love.math.random(60, 740), y = love.math.random(100, 540), age = 0, glow = settings.glow, size = settings.size}
+  fly.reason = tuner:explain().reason
 end
 
 local function finish(caught)
@@ -32,7 +33,7 @@ end
 
 function love.draw()
   love.graphics.setColor(1, 1, 1)
-  love.graphics.printf(tuner:explain().reason, 10, 10, 780)
+  love.graphics.printf(fly.reason, 10, 10, 780)
   love.graphics.setColor(1, 0.9, 0.3, 1 - fly.age / fly.glow)
   love.graphics.circle("fill", fly.x, fly.y, fly.size)
 end

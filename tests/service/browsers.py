@@ -3,7 +3,6 @@
 Playwright cannot drive Debian's Firefox, so that is spoken to in WebDriver BiDi.
 """
 
-import base64
 import json
 import shutil
 import subprocess
@@ -107,9 +106,6 @@ class ChromiumTab(Tab):
     def double_click(self, selector):
         self._page.dblclick(selector, delay=100)
 
-    def screenshot(self):
-        return self._page.screenshot(full_page=True)
-
 
 class FirefoxTab(Tab):
     def __init__(self, firefox):
@@ -159,11 +155,6 @@ class FirefoxTab(Tab):
 
     def key(self, name):
         self.type(_KEYS[name])
-
-    def screenshot(self):
-        return base64.b64decode(
-            self._send("browsingContext.captureScreenshot", origin="document")["data"]
-        )
 
     def _act(self, device, *actions):
         self._send(

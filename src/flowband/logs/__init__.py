@@ -2,14 +2,14 @@
 
 `read.py` takes a source through these steps:
 
-    request    what the caller asked for: columns by name, and filters
-    formats    a file, a folder or a frame, as batches of cells
-    gather     the columns that the request needs, as one table
-    dealing    for a cluster or a log beyond memory, `parts` of whole players, by way of `runs`
-    selection  while a long log is read, only the rows and players that were chosen
-    vendors    an analytics service's events as plays
-    rows       totals and repeats dropped, and the rest grouped by player, in time order
-    cells      the table itself; its cells become ids, numbers or times only when asked for
+    request       what the caller asked for: columns by name, and filters
+    formats       a file, a folder or a frame, as batches of cells
+    gather        the columns that the request needs, as one table
+    partitioning  for a cluster or a log beyond memory, `parts` of whole players, via `runs`
+    selection     while a long log is read, only the rows and players that were chosen
+    vendors       an analytics service's events as plays
+    rows          totals and repeats dropped, and the rest grouped by player, in time order
+    cells         the table itself; its cells become ids, numbers or times only when asked for
 """
 
 from typing import TYPE_CHECKING

@@ -44,7 +44,7 @@ def tuner_facts(model: CausalModel) -> Facts:
         "guessed": guessed,
         "unsigned": [name for name in game.knobs if guessed and signs.get(name) == "?"],
         "knobs": knobs,
-        "events": list(dict.fromkeys(knob.event for knob in game.knobs.values() if knob.event)),
+        "events": list(game.events),
         "givens": [_given(game, name) for name in game.givens],
         "nodes": [_node(model, name, units) for name in order],
         "targets": [_target(game, each, order) for each in game.targets],

@@ -90,7 +90,7 @@ def _usual_columns(served: ServedModel) -> list[str]:
     if isinstance(served, ServedCausalModel):
         game = served.model.game
         givens = [*game.context, *game.ambiance, *game.traits]
-        return [*game.knobs, *givens, *game.factors, *served.exposures]
+        return [*game.knobs, *givens, *game.factors, *game.exposures]
     return ["challenge", "outcome"]
 
 

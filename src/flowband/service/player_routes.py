@@ -189,7 +189,8 @@ def _calls(request: Request, player: str, name: str, body: bodies.Body) -> list[
         arguments["player"] = player  # The draw goes by it.
     given_id = getattr(body, "id", None)
     call_id = None if given_id is None else as_id(given_id, "id")
-    source = service_of(request).access.source(address_of(request)) if by_token else None
+    keeps_source = by_token and name == "observe"
+    source = service_of(request).access.source(address_of(request)) if keeps_source else None
     calls = [PlayerCall(player, name, call_id, arguments, by_token, source=source)]
     if asked := vars(body).get("adjust"):
         at = {"at": arguments["at"]} if "at" in arguments else {}

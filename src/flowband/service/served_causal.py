@@ -37,8 +37,7 @@ class ServedCausalModel(ServedModel):
             and knob.max_change != 0
             and not (knob.type == "int" and knob.max - knob.min == 1)
         }
-        self.exposures = [each.exposure for each in game.factors.values() if each.exposure]
-        self.names = {*game.knobs, *game.context, *game.ambiance, *game.factors, *self.exposures}
+        self.names = {*game.knobs, *game.context, *game.ambiance, *game.factors, *game.exposures}
 
     def _new(self) -> Tuner:
         return self.model.tuner()
@@ -83,7 +82,7 @@ class ServedCausalModel(ServedModel):
     def _check_named(self, newcomer: Tuner, field: str, name: str, value: object) -> None:
         if field != "values":
             newcomer.observe({}, **{field: {name: value}})  # type: ignore[arg-type]
-        elif name not in self.exposures:
+        elif name not in self.model.game.exposures:
             newcomer.observe({name: None})  # The name alone: an impossible value spoils its round.
 
     def _adjust(

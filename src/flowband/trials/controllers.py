@@ -18,13 +18,12 @@ class Tuned:
     def __init__(self, model: "CausalModel", course: Course | None, traits: Settings) -> None:
         self._game = game = model.game
         self.tuner = model.tuner(traits={k: v for k, v in traits.items() if k in game.traits})
-        self._events = list(dict.fromkeys(k.event for k in game.knobs.values() if k.event))
         self._measured = {*game.factors, *game.exposures}
 
     def choose(self, turn: Turn) -> Action:
         context = {name: value for name, value in turn.context.items() if name in self._game.givens}
         self.tuner.adjust(context=context, progress=turn.progress)
-        for event in self._events if self.tuner.pending else ():
+        for event in self._game.events if self.tuner.pending else ():
             self.tuner.event(event)
         return dict(self.tuner.settings)
 

@@ -50,15 +50,7 @@ class Decision:
         return self.reason
 
 
-def status_of(miss: float, margin: float, harder: str | None) -> str:
-    if abs(miss) <= margin:
-        return "on target"
-    if harder is None:
-        return "too high" if miss > 0 else "too low"
-    return "too hard" if (miss > 0) == (harder == "higher") else "too easy"
-
-
-def brief(value: Value, digits: int = 3) -> str:
+def brief(value: Value) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
+        return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
     return str(value)

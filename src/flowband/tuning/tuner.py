@@ -115,7 +115,7 @@ class Adjuster:
 
     def event(self, name: str) -> Settings:
         """Put in force the changes that waited for this event."""
-        events = dict.fromkeys(knob.event for knob in self.model.game.knobs.values() if knob.event)
+        events = self.model.game.events
         if not isinstance(name, str) or name not in events:
             raise unknown_name("event", name, events)
         self._stage_text(name)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
+from flowband.compiler.data import SHARED
 from flowband.compiler.intermediate import (
     ITEMS,
     SCALARS,
@@ -66,7 +67,7 @@ static inline void *$_k_claim(void *text, size_t size);
         yield f"}} {name};"
         moves = ["(void)r, (void)by;"]
         for field, each in fields.items():
-            if each not in SCALARS and field != "model":
+            if each not in SCALARS and field != SHARED:
                 place = f"r{self.field(field)}"
                 moves.append(f"{place} = ({self.type(each)})((uintptr_t){place} + by);")
                 moves += [f"{self.class_name(each)}_move({place}, by);"] if is_record(each) else []

@@ -47,7 +47,7 @@ class CausalEvaluation:
     factors: list[FactorScore]
     notes: list[str] = field(default_factory=list)
     departures: list[Departure] = field(default_factory=list)
-    """What has left the model, as `check_model` finds it."""
+    """What has left the model, as `check_model` finds it. Of a log in parts, one is checked."""
 
 
 def evaluate_part(

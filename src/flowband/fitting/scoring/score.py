@@ -52,7 +52,7 @@ class ScoredLog:
 
 
 class ScoredShare(NamedTuple):
-    """What some players' rows give. Those of different players join in `conclude_scores`."""
+    """What some players' rows give."""
 
     table: pa.Table
     files: list[str]

@@ -62,8 +62,9 @@ def _noting_assumed_wins(table: CellTable, names: dict[str, str]) -> CellTable:
 
 def _check_both_results(ends: CellTable, outcome: str) -> None:
     """Where a game says only "won", or only "lost", the silent ends are no fair sample to drop."""
-    silent = ends.coded(outcome)[0] < 0
-    if silent.any() and len(ends.coded(outcome)[1]) < 2:
+    codes, results = ends.coded(outcome)
+    silent = codes < 0
+    if silent.any() and len(results) < 2:
         raise FlowbandError(
             f"{ends.place(int(silent.argmax()))}: a level ends with no word of success, and the "
             "others all have one result. Name the column that tells it with --outcome."

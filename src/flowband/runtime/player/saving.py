@@ -39,6 +39,7 @@ from flowband.runtime.sections import (
     start_reading,
     start_writing,
     take,
+    take_or,
 )
 
 # The tags of sections, with the key and numbers of each. Saves in players' hands depend on them.
@@ -196,12 +197,6 @@ def resume_until_cramped(machine: PlayerMachine) -> bool:
 
 
 @kernel
-def _take_within(sheet: Sheet, low: float, high: float, usual: float) -> float:
-    number = take(sheet)
-    return usual if number == NONE else clamp(number, low, high)
-
-
-@kernel
 def _take_section(machine: PlayerMachine, tag: int, key: float) -> None:
     sheet = machine.sheet
     model = machine.model
@@ -212,30 +207,30 @@ def _take_section(machine: PlayerMachine, tag: int, key: float) -> None:
     elif tag == HABITS_TAG:
         take_habits(sheet, model.quitting, machine.habits)
     elif tag == DEALT_TAG:
-        machine.dealt = _take_within(sheet, -LARGEST_NUMBER, LARGEST_NUMBER, NONE)
+        machine.dealt = take_or(sheet, NONE, -LARGEST_NUMBER, LARGEST_NUMBER)
     elif tag == IDS_TAG:
         take_repeats(sheet, machine.repeats)
     elif tag == TALLY_TAG:
         _take_block(sheet, machine.tallies, key, 0.0)
     elif tag == SHARED_TAG and machine.same_model:
         for i in range(model.shared):
-            machine.belief.numbers[i] = _take_within(sheet, -LARGEST_NUMBER, LARGEST_NUMBER, 0.0)
+            machine.belief.numbers[i] = take_or(sheet, 0.0, -LARGEST_NUMBER, LARGEST_NUMBER)
     elif tag == BLOCK_TAG and machine.same_model and model.method == FILTER:
         _take_block(sheet, machine.belief, key, -LARGEST_NUMBER)
     elif tag == DENSE_TAG and machine.same_model:
         start = int(clamp(key, 0.0, 1e9))
         for i in range(start, start + sheet.end - sheet.at):
-            _take_dense(machine, i, _take_within(sheet, -LARGEST_NUMBER, LARGEST_NUMBER, 0.0))
+            _take_dense(machine, i, take_or(sheet, 0.0, -LARGEST_NUMBER, LARGEST_NUMBER))
 
 
 @kernel
 def _take_status(machine: PlayerMachine, key: float) -> None:
     sheet = machine.sheet
     model = machine.model
-    observations = _take_within(sheet, 0.0, 1e15, 0.0)
-    latest = _take_within(sheet, -LARGEST_NUMBER, LARGEST_NUMBER, NONE)
-    previous = _take_within(sheet, -LARGEST_NUMBER, LARGEST_NUMBER, latest)
-    reset(machine, _take_within(sheet, -FURTHEST_STANDING, FURTHEST_STANDING, 0.0))
+    observations = take_or(sheet, 0.0, 0.0, 1e15)
+    latest = take_or(sheet, NONE, -LARGEST_NUMBER, LARGEST_NUMBER)
+    previous = take_or(sheet, latest, -LARGEST_NUMBER, LARGEST_NUMBER)
+    reset(machine, take_or(sheet, 0.0, -FURTHEST_STANDING, FURTHEST_STANDING))
     machine.observations = observations
     machine.clock.latest = latest
     machine.clock.previous = previous
@@ -251,7 +246,7 @@ def _take_block(sheet: Sheet, blocks: Blocks, key: float, least: float) -> None:
     make_space(blocks, 1)
     at = claim_block(blocks, key)
     for i in range(at, at + blocks.width):
-        blocks.numbers[i] = _take_within(sheet, least, LARGEST_NUMBER, 0.0)
+        blocks.numbers[i] = take_or(sheet, 0.0, least, LARGEST_NUMBER)
 
 
 @kernel
@@ -259,12 +254,12 @@ def _take_play(machine: PlayerMachine, challenge: float) -> None:
     sheet = machine.sheet
     row = machine.attempt.row
     clear_attempt(machine)
-    row[OUTCOME] = _take_within(sheet, -LARGEST_NUMBER, LARGEST_NUMBER, 0.0)
+    row[OUTCOME] = take_or(sheet, 0.0, -LARGEST_NUMBER, LARGEST_NUMBER)
     row[ATTEMPTS] = 1.0
     pause = 0.0
     if machine.run_width != 2:
-        row[ATTEMPTS] = _take_within(sheet, 1.0, MOST_ATTEMPTS, 1.0)
-        pause = _take_within(sheet, 0.0, LARGEST_NUMBER, 0.0)
+        row[ATTEMPTS] = take_or(sheet, 1.0, 1.0, MOST_ATTEMPTS)
+        pause = take_or(sheet, 0.0, 0.0, LARGEST_NUMBER)
     if machine.run_width == 0:
         _take_unusual(machine)
     resolve(machine, challenge, pause)
@@ -280,12 +275,12 @@ def _take_unusual(machine: PlayerMachine) -> None:
         event = take(sheet)
         if event != NONE:
             remember(machine.repeats, event)
-    skills = int(_take_within(sheet, 0.0, float(MOST_SKILLS), 0.0))
+    skills = int(take_or(sheet, 0.0, 0.0, float(MOST_SKILLS)))
     for _ in range(skills):
         with_skill(machine, take(sheet))
     while sheet.at < sheet.end:
         feature = take(sheet)
-        with_feature(machine, feature, _take_within(sheet, -LARGEST_NUMBER, LARGEST_NUMBER, NONE))
+        with_feature(machine, feature, take_or(sheet, NONE, -LARGEST_NUMBER, LARGEST_NUMBER))
 
 
 @kernel

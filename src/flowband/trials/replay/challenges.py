@@ -15,7 +15,7 @@ from flowband.logs import Log, LogSource, ReadOptions, read_log
 from flowband.runtime.player.layout import BELIEF
 from flowband.tailoring.model import SkillModel
 from flowband.tailoring.player import Player
-from flowband.trials.populations import SkillPopulation, drawn_outcome
+from flowband.trials.populations import drawn_outcome, usual_target
 from flowband.trials.replay.simulators import FEWEST_SEEN, ExtrapolatedRounds, Quitter, Round, named
 from flowband.tuning.sampled import drawn_from
 
@@ -35,7 +35,8 @@ class ReplayedSkillModel:
                 "This model was fitted to totals of attempts, and a replay needs a log and a model "
                 "with a row for each attempt."
             )
-        self.model, wanted = model.compile(), SkillPopulation(model, target).target
+        self.model = model.compile()
+        wanted = usual_target(model) if target is None else target
         self.curve = wanted if isinstance(wanted, Curve) else Curve.constant(wanted)
         read = read_log(log, ["player", "challenge", "outcome"], ["skill"], **reading)
         self.log = usable_plays(read, None, model.scale.binary)

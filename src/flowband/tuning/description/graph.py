@@ -62,6 +62,11 @@ class GameGraph:
         """The columns that hold the counts' durations."""
         return tuple(factor.exposure for factor in self.factors.values() if factor.exposure)
 
+    @cached_property
+    def events(self) -> tuple[str, ...]:
+        """What the knobs' changes may wait for."""
+        return tuple(dict.fromkeys(knob.event for knob in self.knobs.values() if knob.event))
+
     def part(self, name: str) -> Knob | Given | Factor | Derived:
         if name not in self.sections:
             raise unknown_name("name", name, self.sections)

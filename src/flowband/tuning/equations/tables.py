@@ -46,7 +46,7 @@ def tables_of(game: Game, equations: Equations, key: float, earlier_key: float) 
     places = {name: place for place, name in enumerate(nodes)}
     places |= {previous(name): len(nodes) + i for i, name in enumerate(game.factors)}
     choices = [game.choices(name) for name in (*game.knobs, *game.givens)]
-    events = list(dict.fromkeys(knob.event for knob in game.knobs.values() if knob.event))
+    events = list(game.events)
     blocks = list(dict.fromkeys(equations.factors[name].block for name in game.factors))
     model = CausalTables(
         key=key,
