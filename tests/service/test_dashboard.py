@@ -181,6 +181,7 @@ def test_freezing_and_what_goes_wrong_with_it(tab, server, folder):
     tab.wait_for("#name", "ada")
     tab.double_click("#freeze-one")
     tab.wait_for("#summary", "tuning is frozen")
+    tab.wait_for("#summary", "1 observation ")
     back_to_list(tab)
     tab.click("#counts [data-status='frozen']")
     tab.wait_for("#counts [aria-pressed='true']", "frozen")

@@ -63,6 +63,10 @@ export function moment(seconds) {
   return element("time", { title: date.toLocaleString() }, text);
 }
 
+export function howMany(count, noun) {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** Any JSON value, in few words. */
 export function words(value) {
   if (typeof value === "number") {

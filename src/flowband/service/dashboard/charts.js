@@ -1,5 +1,5 @@
 // The dashboard's charts.
-import { aside, element, words } from "./elements.js";
+import { aside, element, howMany, words } from "./elements.js";
 import { Plot } from "./plot.js";
 
 const FEWEST_PERIODS = 10;
@@ -35,7 +35,7 @@ export function missChart({ seconds, periods }, width) {
   const told = (each) =>
     `${moment(each.start, seconds)}: the middle player's ${factor} lay ${signed(each.median)} from the ` +
     `target, and 8 in 10 from ${signed(each.low)} to ${signed(each.high)} ` +
-    `(${each.rounds.toLocaleString()} ${each.rounds === 1 ? "round" : "rounds"}).`;
+    `(${howMany(each.rounds, "round")}).`;
   const marks = [
     ...points.map((each) => plot.bar("band", each.start, seconds, [each.low, each.high], told(each))),
     plot.line("target", span.map((time) => [time, 0])),

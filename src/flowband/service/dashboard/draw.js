@@ -1,6 +1,6 @@
 // Brings each part of the page into line with the service's replies.
 import { boundChart, decisionChart, missChart } from "./charts.js";
-import { aside, badge, element, moment, update, words } from "./elements.js";
+import { aside, badge, element, howMany, moment, update, words } from "./elements.js";
 import { findingParts } from "./findings.js";
 import { eventRow } from "./history.js";
 import { learningLines, versionRow } from "./versions.js";
@@ -96,7 +96,7 @@ function drawPlayer(player, view) {
   if (!player) return;
   const { state, events, next } = player;
   const mode = state.controls?.mode;
-  const facts = [`${state.observations.toLocaleString()} observations`];
+  const facts = [howMany(state.observations, "observation")];
   if (state.settings) facts.push(words(state.settings), words({ ...state.context, ...state.traits }));
   if (mode && mode !== "on") facts.push(`tuning is ${mode}`);
   update($("name"), state.player);

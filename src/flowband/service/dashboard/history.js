@@ -1,5 +1,5 @@
 // One player's events, as the rows of a table.
-import { aside, badge, element, moment, words } from "./elements.js";
+import { aside, badge, element, howMany, moment, words } from "./elements.js";
 
 export function eventRow(event) {
   const lines = [...story(event), ...circumstances(event).map(aside)];
@@ -20,7 +20,7 @@ function story({ call, arguments: given, result }) {
     return [line(words(given.values), element("span", { class: "quiet" }, ` under ${settings}`)), ...why];
   }
   if (call === "observe") {
-    const attempts = given.attempts ? ` in ${words(given.attempts)} attempts` : "";
+    const attempts = given.attempts ? ` in ${howMany(given.attempts, "attempt")}` : "";
     return [line(`${given.challenge}: ${words(given.outcome)}${attempts}`)];
   }
   if (call === "event") return [line(`${given.name} · ${words(result.settings)}`)];
